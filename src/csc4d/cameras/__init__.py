@@ -1,0 +1,1 @@
+"""Plain descriptions of cameras and of what they recorded."""

@@ -1,0 +1,1 @@
+"""Models of what videos look like. Each takes one step from a state to the next."""

@@ -1,0 +1,1 @@
+"""Array, thread and compiler plumbing that the maths stands on."""

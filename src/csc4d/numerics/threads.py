@@ -1,0 +1,69 @@
+"""One pool of threads for the kernels that release the GIL.
+
+Giving each thread whole pieces of work beats letting Numba, the FFT and BLAS each thread every small call.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_limit: ContextVar[int | None] = ContextVar("threads", default=None)
+
+
+@cache
+def granted_cores() -> int:
+    """Return the cores that affinity, container quotas and ``OMP_NUM_THREADS`` leave to this process."""
+    from loky import cpu_count
+
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    return min(cpu_count(), int(asked)) if asked.isdecimal() and int(asked) else int(cpu_count())
+
+
+def thread_count() -> int:
+    """Return how many threads the current job may use."""
+    return _limit.get() or granted_cores()
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+@contextmanager
+def use_threads(count: int | None = None) -> Iterator[None]:
+    """Run the block on `count` threads of our own pool (default: as before), with BLAS on one thread."""
+    token = _limit.set(count or _limit.get())
+    try:
+        with _blas().limit(limits=1, user_api="blas"):
+            yield
+    finally:
+        _limit.reset(token)
+
+
+@cache
+def _pool(count: int, process: int) -> ThreadPoolExecutor:
+    """Return the pool of one process: threads do not survive a fork."""
+    return ThreadPoolExecutor(count, thread_name_prefix="csc4d", initializer=_limit.set, initargs=(1,))
+
+
+def parallel(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """Map `function` over `items` on the job's threads, keeping the order."""
+    items, count = list(items), thread_count()
+    if count == 1 or len(items) == 1:
+        return [function(item) for item in items]
+    return list(_pool(count, os.getpid()).map(function, items))
+
+
+def in_shares(kernel: Callable[..., object], total: int, *arguments: object) -> None:
+    """Call ``kernel(first, last, *arguments)`` on one share of ``range(total)`` per thread."""
+    count = min(thread_count(), total)
+    parallel(lambda i: kernel(total * i // count, total * (i + 1) // count, *arguments), range(count))

@@ -1,0 +1,1 @@
+"""Linear models of cameras, and the ways to combine them."""

@@ -1,0 +1,1 @@
+"""Jobs larger than memory: planning tiles, running them and blending them."""

@@ -1,0 +1,22 @@
+import numpy as np
+import pytest
+
+from csc4d.cli import main
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Run `csc4d` in an empty folder, and return (exit status, stdout, stderr)."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words):
+        with pytest.raises(SystemExit) as stop:
+            main([str(word) for word in words])
+        return stop.value.code or 0, *capsys.readouterr()
+
+    return run
