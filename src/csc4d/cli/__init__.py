@@ -8,7 +8,13 @@ import typer
 from csc4d.errors import Csc4dError
 
 # verb: the module of this package that holds a function of that name
-_VERBS: dict[str, str] = {}
+_VERBS: dict[str, str] = {
+    "simulate": "capturing",
+    "import": "capturing",
+    "compare": "inspecting",
+    "info": "inspecting",
+    "convert": "inspecting",
+}
 
 
 def build() -> typer.Typer:

@@ -1,0 +1,94 @@
+"""MATLAB files: v5, which is loaded whole, and v7.3, which is HDF5 with the axes reversed."""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+from csc4d.files.atomic import atomic
+from csc4d.files.hdf import on_disk, store
+from csc4d.files.stored import (
+    AXES,
+    Stored,
+    check_claim,
+    check_memory,
+    choose,
+    note_of,
+    numbers,
+    text_of,
+    wavelength_name,
+    with_note,
+)
+from csc4d.numerics.pieces import arranged, bytes_of
+
+# v5 holds 2 GB, but is written from memory in one go. Beyond this size, v7.3 is written in pieces.
+V5_BYTES = 128 * 2**20
+_ORDER = ("row", "col", "band", "frame")
+_TYPES = {"double": "float64", "single": "float32", "logical": "bool"} | {
+    name: name for bits in (8, 16, 32, 64) for name in (f"int{bits}", f"uint{bits}")
+}
+_TEXTS = ("csc4d", "wavelength_unit")
+
+
+def read(path: Path, variable: str | None) -> Stored:
+    data, wavelengths, texts = (_read_v73 if h5py.is_hdf5(path) else _read_v5)(path, variable)
+    stored = Stored(data, None, "matlab", numbers(wavelengths), texts.get("wavelength_unit", ""))
+    return with_note(stored, texts.get("csc4d"))
+
+
+def _read_v5(path: Path, variable: str | None) -> tuple[Any, Any, dict[str, str]]:
+    from scipy.io import loadmat, whosmat
+
+    listed = whosmat(path)
+    shapes = {name: shape for name, shape, kind in listed if kind in _TYPES}
+    name = choose(path, shapes, variable)
+    dtype = np.dtype(next(_TYPES[kind] for other, _, kind in listed if other == name))
+    check_claim(path, shapes[name], math.prod(shapes[name]) * dtype.itemsize)
+    check_memory(path, math.prod(shapes[name]) * dtype.itemsize)
+    bands = wavelength_name(shapes, shapes[name])
+    texts = [other for other, _, kind in listed if kind == "char" and other in _TEXTS]
+    found = loadmat(path, variable_names=[name, *texts, *([bands] if bands else [])])
+    # MATLAB may store doubles as smaller integers. Complex values stay so, and are refused later.
+    data = found[name] if found[name].dtype.kind == "c" else found[name].astype(dtype, copy=False)
+    return data, found.get(bands), {text: "".join(found[text]) for text in texts}
+
+
+def _read_v73(path: Path, variable: str | None) -> tuple[Any, Any, dict[str, str]]:
+    file, shapes, texts = h5py.File(path), {}, {}
+
+    def visit(name: str, item: Any) -> None:
+        if isinstance(item, h5py.Dataset) and not name.startswith("#") and not item.attrs.get("MATLAB_empty"):
+            kind = text_of(item.attrs.get("MATLAB_class", "double"))
+            if kind in _TYPES:
+                shapes[name] = item.shape[::-1]
+            elif kind == "char" and name in _TEXTS:
+                texts[name] = "".join(map(chr, on_disk(item)[...].ravel().tolist()))
+
+    file.visititems(visit)
+    name = choose(path, shapes, variable)
+    axes, bands = list(range(len(shapes[name]))), wavelength_name(shapes, shapes[name])
+    return arranged(on_disk(file[name]), axes[::-1], axes), file[bands][...] if bands else None, texts
+
+
+def write(path: Path, stored: Stored) -> None:
+    data = arranged(stored.data, AXES, _ORDER)
+    variables: dict[str, Any] = {"csc4d": note_of(replace(stored, data=data, axes=_ORDER))}
+    if stored.wavelengths:
+        variables |= {"wavelengths": np.array([stored.wavelengths]), "wavelength_unit": stored.wavelength_unit}
+    with atomic(path) as temporary:
+        if bytes_of(data) <= V5_BYTES:
+            from scipy.io import savemat
+
+            with temporary.open("wb") as stream:
+                savemat(stream, {"video": data[...], **variables})
+            return
+        import hdf5storage
+
+        hdf5storage.savemat(str(temporary), variables, appendmat=False, store_python_metadata=False)
+        with h5py.File(temporary, "r+") as file:
+            video = store(file, "video", arranged(stored.data, AXES, _ORDER[::-1]))
+            kind = next(kind for kind, dtype in _TYPES.items() if dtype == data.dtype.name)
+            video.attrs["MATLAB_class"] = np.bytes_(kind)

@@ -1,0 +1,23 @@
+"""PNG images, at their full depth. Pillow would reduce 16-bit colour to 8 bits."""
+
+import struct
+from pathlib import Path
+
+import imagecodecs
+import numpy as np
+
+from csc4d.files.stored import Stored, check_claim, check_memory
+
+
+def read(path: Path, variable: str | None) -> Stored:
+    content = path.read_bytes()
+    if not imagecodecs.png_check(content):
+        raise ValueError("not a PNG image")
+    cols, rows = struct.unpack_from(">II", content, 16)
+    check_claim(path, (rows, cols), rows * cols)
+    check_memory(path, rows * cols * 8)
+    image = imagecodecs.png_decode(content)
+    if image.ndim == 3:
+        colours = np.moveaxis(image[..., : 3 if image.shape[2] >= 3 else 1], 2, 0)  # without transparency
+        image = colours[0] if len(colours) == 1 else colours
+    return Stored(image, ("band", "row", "col") if image.ndim == 3 else None, "pages")

@@ -1,0 +1,101 @@
+"""Multi-page TIFF, with the axes that ImageJ, OME or tifffile declare."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tifffile
+
+from csc4d.errors import InputError
+from csc4d.files.atomic import atomic
+from csc4d.files.formats.raw import raw_array
+from csc4d.files.stored import Stored, check_claim, guarded, note_of, with_note
+from csc4d.numerics.arrays import Region, Source
+from csc4d.numerics.pieces import Lazy, arranged, bytes_of, pieces, shape_of
+
+_NAMES = {"T": "frame", "C": "band", "E": "band", "S": "band", "Y": "row", "X": "col"}
+
+
+@contextmanager
+def _strict(path: Path) -> Iterator[None]:
+    """Fail where tifffile would only log an error and go on with the pages that it could find."""
+    errors: list[str] = []
+
+    def keep(record: logging.LogRecord) -> bool:
+        if record.levelno >= logging.ERROR:
+            errors.append(record.getMessage())
+        return False
+
+    tifffile.logger().addFilter(keep)
+    try:
+        yield
+    finally:
+        tifffile.logger().removeFilter(keep)
+    if errors:
+        raise InputError(f"{path} is cut short or damaged: some of its pages cannot be found.")
+
+
+def read(path: Path, variable: str | None) -> Stored:
+    with _strict(path), tifffile.TiffFile(path) as file:
+        every = [series for series in file.series if not series.keyframe.is_reduced] or file.series
+        first = every[0]
+        check_claim(path, first.shape, bytes_of(first))
+        if any((series.shape, series.dtype) != (first.shape, first.dtype) for series in every):
+            raise InputError(f"The pages of {path} differ in size or type, so they do not make one array.")
+        # A file that was saved a page at a time holds one series per page.
+        shape, letters = (
+            (first.shape, first.axes) if len(every) == 1 else ((len(every), *first.shape), f"I{first.axes}")
+        )
+        if len(every) == 1 and first.dataoffset is not None:
+            data: Source = raw_array(path, shape, first.dtype.newbyteorder(file.byteorder), first.dataoffset)
+        else:
+            data = guarded(_paged(file, [page for series in every for page in series], shape, first.dtype), path)
+        note = (file.shaped_metadata or [{}])[0].get("csc4d")
+        if first.kind == "shaped" and set(letters[:-3]) <= {"Q"} and "S" in letters and letters[-1] != "S":
+            letters = letters.replace("S", "Q")  # tifffile stores any 3 or 4 planes as colours, unless told not to
+        free = first.kind == "shaped" and not letters.endswith(("YX", "YXS"))
+    if free:
+        return Stored(data)
+    order = sorted(range(len(shape)), key=lambda axis: letters[axis] in "YX")
+    axes = tuple(_NAMES.get(letters[axis]) for axis in order)
+    named = any(axes[:-2]) and len({*filter(None, axes)}) == len([*filter(None, axes)])
+    return with_note(Stored(arranged(data, range(len(shape)), order), axes if named else None, "pages"), note)
+
+
+def _paged(file: tifffile.TiffFile, pages: list[Any], shape: tuple[int, ...], dtype: np.dtype) -> Lazy:
+    """Return the array whose pages are decoded as they are needed."""
+    ends = [max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))) for page in pages]
+    if max(ends) > file.filehandle.size:
+        raise InputError(f"{file.filehandle.path} is cut short: its pages end beyond the end of the file.")
+    outer = next(axis for axis in range(len(shape), -1, -1) if np.prod(shape[axis:]) >= pages[0].size)
+    numbers = np.arange(len(pages)).reshape(shape[:outer])
+
+    def read(region: Region) -> np.ndarray:
+        block = np.empty(shape_of(region), dtype)
+        file.filehandle.open()
+        try:
+            for index, number in np.ndenumerate(numbers[region[:outer]]):
+                block[index] = pages[number].asarray().reshape(shape[outer:])[region[outer:]]
+        finally:
+            file.filehandle.close()
+        return block
+
+    return Lazy(shape, dtype, read)
+
+
+def write(path: Path, stored: Stored) -> None:
+    data = stored.data
+    pages = (page for _, values in pieces(data, whole=2) for page in values.reshape(-1, *data.shape[2:]))
+    with atomic(path) as temporary:
+        tifffile.imwrite(
+            temporary,
+            pages,
+            shape=data.shape,
+            dtype=data.dtype,
+            photometric="minisblack",
+            bigtiff=bytes_of(data) > 3 * 2**30,
+            metadata={"axes": "TCYX", "csc4d": note_of(stored)},
+        )
