@@ -1,6 +1,16 @@
 from .cameras.calibration import Calibration as Calibration
 from .cameras.capture import Capture as Capture
 from .cameras.rig import Rig as Rig
+from .cameras.scene import make_scene as make_scene
+from .display.animation import write_gif as write_gif
+from .display.plots import plot_errors as plot_errors
+from .display.plots import plot_psnr as plot_psnr
+from .display.plots import plot_residual as plot_residual
+from .display.plots import plot_spectra as plot_spectra
+from .display.plots import to_rgb as to_rgb
+from .display.record_plots import plot_atoms as plot_atoms
+from .display.record_plots import plot_convergence as plot_convergence
+from .display.side_by_side import plot_comparison as plot_comparison
 from .errors import Csc4dError as Csc4dError
 from .errors import DivergenceError as DivergenceError
 from .errors import InputError as InputError
@@ -15,6 +25,9 @@ from .files.video import write_video as write_video
 from .tasks.compare import Comparison as Comparison
 from .tasks.compare import compare as compare
 from .tasks.convert import convert as convert
+from .tasks.demo import Demo as Demo
+from .tasks.demo import demo as demo
 from .tasks.importing import import_capture as import_capture
 from .tasks.info import info as info
+from .tasks.report import report as report
 from .tasks.simulate import simulate as simulate

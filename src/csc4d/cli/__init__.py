@@ -9,9 +9,11 @@ from csc4d.errors import Csc4dError
 
 # verb: the module of this package that holds a function of that name
 _VERBS: dict[str, str] = {
+    "demo": "showing",
     "simulate": "capturing",
     "import": "capturing",
     "compare": "inspecting",
+    "report": "showing",
     "info": "inspecting",
     "convert": "inspecting",
 }
