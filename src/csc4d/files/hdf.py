@@ -1,8 +1,11 @@
 """Our own HDF5 files. Each says what kind it is, and in which version of that kind's layout."""
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partialmethod
 from pathlib import Path
+from typing import Any
 
 import h5py
 
@@ -13,10 +16,41 @@ from csc4d.numerics.arrays import Source
 from csc4d.numerics.pieces import Lazy, pieces
 
 
+class _Patient(io.BufferedRandom):
+    """A file that keeps a failed write to itself. HDF5 crashes the process if it cannot finish closing a file."""
+
+    failure: OSError | None = None
+
+    def _attempt(self, name: str, *arguments: Any) -> Any:
+        try:
+            return 0 if self.failure else getattr(super(), name)(*arguments)
+        except OSError as error:
+            self.failure = error
+            return 0
+
+    write = partialmethod(_attempt, "write")
+    seek = partialmethod(_attempt, "seek")
+    flush = partialmethod(_attempt, "flush")
+    truncate = partialmethod(_attempt, "truncate")
+
+
+@contextmanager
+def writable(path: Path, *, new: bool = True) -> Iterator[h5py.File]:
+    """Yield any HDF5 file for writing. A full disk raises OSError at the end of the block."""
+    with _Patient(io.FileIO(path, "w+" if new else "r+")) as stream:
+        try:
+            with h5py.File(stream, "w" if new else "r+") as file:
+                yield file
+            stream.flush()
+        finally:
+            if stream.failure:
+                raise stream.failure
+
+
 @contextmanager
 def write_hdf(path: PathLike, kind: str, version: int = 1) -> Iterator[h5py.File]:
     """Yield a new file of that `kind`, such as ``"capture"``. It replaces `path` only if the block succeeds."""
-    with atomic(path) as temporary, h5py.File(temporary, "w") as file:
+    with atomic(path) as temporary, writable(temporary) as file:
         file.attrs.update(format=f"csc4d-{kind}", version=version)
         yield file
 

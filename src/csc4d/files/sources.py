@@ -33,7 +33,7 @@ def open_stored(source: Any, variable: str | None = None, name: str = "The array
     elif is_xarray(source):
         stored = replace(formats.module("labelled").from_xarray(source), name=name)
     elif isinstance(source, np.ma.MaskedArray):
-        stored = Stored(source.astype(np.result_type(source, np.float32)).filled(np.nan), name=name)
+        stored = Stored(np.ma.filled(source.astype(np.result_type(source, np.float32)), np.nan), name=name)
     else:
         stored = Stored(source if isinstance(source, Lazy) else to_numpy(source), name=name)
     shape, dtype = tuple(stored.data.shape), np.dtype(stored.data.dtype)

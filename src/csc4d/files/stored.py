@@ -31,8 +31,8 @@ class Stored:
     axes
         The names that the file gives to the axes, if any.
     layout
-        Where the axes usually are: ``array`` ends in (row, col); so does ``pages``, with certainty, and its pages
-        are usually bands; ``matlab`` starts with (row, col) and has the others in reverse.
+        Where the axes usually are: ``array`` ends in (row, col); so does ``pages``, whose pages are usually
+        bands; ``matlab`` starts with (row, col) and has the others in reverse.
     name
         What messages call it.
     """
@@ -163,7 +163,7 @@ def choose(path: PathLike, shapes: Mapping[str, Shape], variable: str | None) ->
 def wavelength_name(shapes: Mapping[str, Shape], beside: Shape) -> str | None:
     """Return the name of a vector of wavelengths whose length fits an array of shape `beside`."""
     for name, shape in shapes.items():
-        count = math.prod(shape)
+        count = int(np.prod(shape))
         if name.rpartition("/")[2].lower() in WAVELENGTH_NAMES and count == max(shape, default=1) and count in beside:
             return name
     return None

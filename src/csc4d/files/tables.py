@@ -1,9 +1,10 @@
 """One number per band, from a list or from a table as a spreadsheet saves it."""
 
 import csv
-import io
+import itertools
 import os
 import re
+import unicodedata
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -23,6 +24,11 @@ _HEADINGS = {
     "count": r"^(band|channel|index|no|nr|number|id|#|n)\W*(no|nr|number|index|id)?\W*$",
 }
 _NUMBER = re.compile(r"([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?)\s*(nm|[µμu]m|px|%)?", re.IGNORECASE)
+# With both marks, as in 1,050.5 or 1.050,5, the first is known to mark thousands.
+_GROUPED = re.compile(r"[1-9]\d?([,. '])\d{3}(?!\1)[,.]\d+")
+# A failed formula or a mistyped number, which must not pass for a title or a footnote.
+_BROKEN = re.compile(r"#[A-Z/0]+[!?]|#N/A|#{3,}|(?i:nan|n/?a|-?inf)|(about |approx\.? |[~<>≈] ?)?[-+]?\d[\w.,]*")
+_UNIT = re.compile(r"[(\[]?(nm|[µμu]m|px|pixels?|%|-)?[)\]]?")
 _MAX_BYTES = 2**22
 
 
@@ -40,6 +46,17 @@ class _Line(NamedTuple):
 
 def per_band(source: Any, quantity: Quantity) -> Column:
     """Return the numbers of a sequence, of text such as ``"450,470,500"``, or of a table's column for `quantity`."""
+    column = _read(source, quantity)
+    low, high = min(column.values), max(column.values)
+    if quantity == "wavelengths" and not high < 100 * low:
+        raise InputError(
+            f"The wavelengths run from {low:g} to {high:g}, but must be positive and in one unit. "
+            "Write them without a thousands mark."
+        )
+    return column
+
+
+def _read(source: Any, quantity: Quantity) -> Column:
     if isinstance(source, os.PathLike) or (isinstance(source, str) and os.path.lexists(source)):
         return _from_table(Path(source), quantity)
     if isinstance(source, str):
@@ -54,7 +71,10 @@ def per_band(source: Any, quantity: Quantity) -> Column:
 
 
 def _parse(cell: str) -> re.Match[str] | None:
-    return _NUMBER.fullmatch(cell.replace("−", "-").removeprefix("'"))
+    cell = cell.replace("−", "-").removeprefix("'")
+    if grouped := _GROUPED.fullmatch(cell):
+        cell = cell.replace(grouped[1], "")
+    return _NUMBER.fullmatch(cell)
 
 
 def _from_table(path: Path, quantity: Quantity) -> Column:
@@ -62,34 +82,46 @@ def _from_table(path: Path, quantity: Quantity) -> Column:
         if path.stat().st_size > _MAX_BYTES or path.suffix.lower() in (".xls", ".xlsx", ".ods", ".mat", ".npy"):
             raise InputError(f"{path} is not a small text table. Save the {quantity} as CSV, one line per band.")
         try:
-            text = path.read_text("utf-8-sig")
+            text = unicodedata.normalize("NFKC", path.read_text("utf-8-sig"))
         except UnicodeDecodeError:
             raise InputError(f"{path} is not UTF-8 text. Save it again as 'CSV UTF-8'.") from None
         lines = _lines(text)
-    numeric = [line for line in lines if any(map(_parse, line.cells))]
-    if numeric and (len(numeric) == 1 or all(_meaning(line.cells[0]) for line in numeric)):
-        across = [line.cells for line in numeric]
-        if all(sum(map(bool, map(_parse, cells))) > 1 for cells in across):  # one band per column
-            lines = [_Line(numeric[0].number, list(cells)) for cells in zip(*across, strict=False)]
-    return _pick(path, lines, quantity)
+    across = [line for line in lines if _has_numbers(line)]
+    labelled = len(across) == 1 or all(_meaning(line.cells[0]) for line in across)
+    if across and labelled and all(sum(map(bool, map(_parse, line.cells))) > 1 for line in across):
+        # One band per column, with the headings down the side.
+        columns = itertools.zip_longest(*(line.cells for line in across), fillvalue="")
+        lines = [_Line(across[0].number, list(cells)) for cells in columns if any(cells)]
+    return _pick(path, *_split(path, lines, quantity), quantity)
+
+
+def _delimiter(lines: list[str]) -> str:
+    """Return what separates the cells. A table of one column gets a tab, which it does not hold."""
+    body = [line.strip() for line in lines if re.search(r"(^|[\s,;|])[\"']?[-+−]?\.?\d", line) and line[0] != "#"]
+    for mark in "\t;|":
+        if 2 * sum(mark in line for line in body) > len(body):
+            return mark
+    numbers = [line for line in body if _parse(line)]
+    if 2 * len(numbers) > len(body):  # "453,5" is one number if any other line of the table has only one cell
+        table = lines[max(0, [line.strip() for line in lines].index(numbers[0]) - 1) :]
+        heading = _meaning(table[0]) and "," not in table[0]
+        return "\t" if heading or any("," not in line for line in numbers) else ","
+    return " " if 2 * sum("," in line for line in body) <= len(body) and _spaced(body) else ","
+
+
+def _spaced(body: list[str]) -> bool:
+    return 2 * sum(len(line.split()) > 1 and all(map(_parse, line.split())) for line in body) > len(body)
 
 
 def _lines(text: str) -> list[_Line]:
-    """Split the text into cells, without blank lines and comments."""
-    body = [line for line in text.splitlines() if re.search(r"(^|[\s,;|\"])[-+.]?\d", line) and line[0] != "#"]
-    delimiter = next((mark for mark in "\t;|," if 2 * sum(mark in line for line in body) > len(body)), None)
-    if delimiter is None and any(re.search(r"\d\s+[-+.]?\d", line) for line in body[-2:]):
-        text, delimiter = re.sub(r"(?m)^ +| +(?=[(\[])", "", text), " "
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter or "\t", skipinitialspace=True)
-    lines = [_Line(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
-    started = False
-    kept = []
-    for line in lines:
-        comment = bool(line.cells) and line.cells[0].startswith("#")
-        if any(line.cells) and not (comment and started):
-            kept.append(line)
-        started |= not comment and any(map(_parse, line.cells))
-    return kept
+    """Split the text into cells, without its empty rows."""
+    lines = [line.strip(" ") for line in text.splitlines()]
+    delimiter = _delimiter(lines)
+    if delimiter == " ":
+        lines = [re.sub(r" +(?=[(\[])", "", line.replace("# ", "#")) for line in lines]
+    reader = csv.reader((f"{line}\n" for line in lines), delimiter=delimiter, skipinitialspace=True)
+    rows = [_Line(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+    return [row for row in rows if any(row.cells)]
 
 
 def _meaning(heading: str) -> str | None:
@@ -97,58 +129,69 @@ def _meaning(heading: str) -> str | None:
     return next((name for name, pattern in _HEADINGS.items() if re.search(pattern, words)), None)
 
 
-def _pick(path: Path, lines: list[_Line], quantity: Quantity) -> Column:
-    """Find the table among titles and footnotes, and in it the column of `quantity`."""
-    filled = [{at for at, cell in enumerate(line.cells) if _parse(cell)} for line in lines]
-    data = [i for i, line in enumerate(lines) if filled[i] and not line.cells[0].startswith("#")]
-    if not data:
+def _is_comment(line: _Line) -> bool:
+    return line.cells[0].startswith("#") and not _BROKEN.fullmatch(line.cells[0])
+
+
+def _has_numbers(line: _Line) -> bool:
+    return not _is_comment(line) and any(map(_parse, line.cells))
+
+
+def _split(path: Path, lines: list[_Line], quantity: Quantity) -> tuple[list[str], list[_Line]]:
+    """Return the headings and the rows of the table, without the titles above it and the notes below."""
+    data = [i for i, line in enumerate(lines) if _has_numbers(line) or any(map(_BROKEN.fullmatch, line.cells))]
+    if not any(map(_has_numbers, lines)):
         raise InputError(f"{path} holds no numbers. Save the {quantity} as CSV, one line per band.")
-    # Lines above the headings, such as "Exposure, 20", are a preamble.
-    titles = [i for i in range(data[-1]) if i not in data and any(map(_meaning, lines[i].cells))]
-    first = next(i for i in data if i > max((i for i in titles if i - 1 not in data or i < data[-1] / 2), default=-1))
-    rows = lines[first : data[-1] + 1]
-    columns = sorted({at for i in data if i >= first for at in filled[i]})
-    above = [line.cells for line in lines[:first] if len(line.cells) > columns[-1]][-2:]
-    if len(above) == 2 and (len(columns) == 1 and not length_unit(above[1][columns[0]].strip("()[]"))):
-        above = above[1:]
-    headings = {at: " ".join(cells[at] for cells in above if all(cells[i] for i in columns[1:])) for at in columns}
-    named = [at for at in columns if _meaning(headings[at]) == quantity]
-    others = [at for at in columns if _meaning(headings[at]) is None]
-    if not named and len(others) > 1 and not any(headings.values()):
-        others = [at for at in others if not _counts(rows, at)] or others
-    choice = named or others
-    if len(choice) != 1 or (not named and len(columns) > 1 and _could_be_decimal_commas(rows, headings)):
+    # Labelled lines above the headings, such as "Exposure, 20", are not rows.
+    bare = next((i for i in data if _parse(next(filter(None, lines[i].cells)))), data[-1])
+    headed = [i for i in range(bare) if i not in data and any(map(_meaning, lines[i].cells))]
+    first = next(i for i in data if i > max(headed, default=-1))
+    width = max(at + 1 for i in data if i >= first for at, cell in enumerate(lines[i].cells) if cell)
+    above = [line.cells for line in lines[:first] if len(line.cells) >= width]
+    headings = above[-1] if above else [""] * width
+    if len(above) > 1 and all(_UNIT.fullmatch(cell) for cell in headings):  # a line of units under the names
+        headings = [" ".join(pair).strip() for pair in zip(above[-2], headings, strict=False)]
+    rows = [line for line in lines[first : data[-1] + 1] if not _is_comment(line) and line.cells not in above[-2:]]
+    return headings[:width], rows
+
+
+def _pick(path: Path, headings: list[str], rows: list[_Line], quantity: Quantity) -> Column:
+    """Return the one column that holds `quantity`."""
+    rows = [_Line(line.number, line.cells + [""] * len(headings)) for line in rows]
+    columns = [at for at in range(len(headings)) if any(_parse(line.cells[at]) for line in rows)]
+    choice = [at for at in columns if _meaning(headings[at]) == quantity]
+    if not choice:
+        choice = [at for at in columns if _meaning(headings[at]) is None]
+        # Without headings, "0,5" and "1,75" may be two numbers rather than two rows of two.
+        doubtful = len(headings) == 2 and not any(headings) and all(line.cells[1].isdecimal() for line in rows)
+        choice = choice if doubtful else [at for at in choice if not _counts(rows, at)] or choice
+    if len(choice) != 1:
         found = ", ".join(repr(headings[at] or f"column {at + 1}") for at in columns)
         raise InputError(
             f"Cannot tell which column of {path} holds the {quantity}: it has {found}. Head exactly one column "
-            f"'{quantity}'; if commas are decimal marks there, write them as points."
+            f"'{quantity}', and write decimals with a point."
         )
-    for line in lines[data[-1] + 1 :]:
-        if any(re.match(r"#[A-Z]|(?i:nan|n/a|inf)$|[-+]?\d", cell) for cell in line.cells[choice[0] : choice[0] + 1]):
-            rows.append(line)  # a failed formula or a mistyped number is no footnote
+    for line in rows:
+        if re.match(r"(?i)(grand |sub)?(total|sum|mean|average)\b", next(filter(None, line.cells))):
+            raise InputError(f"Line {line.number} of {path} sums up the table. Remove it: each line must be one band.")
     return _column(rows, choice[0], headings[choice[0]], str(path))
 
 
 def _counts(rows: list[_Line], at: int) -> bool:
-    cells = [line.cells[at] if at < len(line.cells) else "" for line in rows]
+    cells = [line.cells[at] for line in rows]
     return any(cells == [str(number) for number in range(start, start + len(rows))] for start in (0, 1))
-
-
-def _could_be_decimal_commas(rows: list[_Line], headings: dict[int, str]) -> bool:
-    """Say whether "0,5" and "1,75" might each be one number rather than two cells."""
-    return not any(headings.values()) and all(len(line.cells) <= 2 and line.cells[-1].isdecimal() for line in rows)
 
 
 def _column(rows: list[_Line], at: int, heading: str, name: str) -> Column:
     values, units = [], {unit for word in re.findall(r"\w+", heading.replace("_", " ")) if (unit := length_unit(word))}
-    cells = [line.cells[at] if at < len(line.cells) else "" for line in rows]
+    cells = [line.cells[at] for line in rows]
     for line, cell in zip(rows, cells, strict=True):
         if (match := _parse(cell)) is None:
             raise InputError(f"Line {line.number} of {name} has {cell!r} where a number is needed, one per band.")
         values.append(float(match[1].replace(",", ".")) / (100 if match[2] == "%" or "%" in heading else 1))
         units |= {length_unit(match[2] or "") or ""} - {""}
     marked = [(line, cell) for line, cell in zip(rows, cells, strict=True) if "," in cell]
-    if marked and all(re.match(r"[-+]?[1-9]\d{0,2},\d{3}\b", cell) for _, cell in marked):
+    if marked and all(re.match(r"[-+]?[1-9]\d{0,2},\d{3}(?![\d.])", cell) for _, cell in marked):
         line, cell = marked[0]
         raise InputError(
             f"Line {line.number} of {name} has {cell!r}, whose comma could mark thousands or decimals. "

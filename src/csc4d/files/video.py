@@ -80,7 +80,7 @@ def open_video(
         return source
     stored = open_stored(source, variable)
     reading = _only_reading(stored, axes, fits, option)
-    if stored.from_file and axes is None and stored.axes is None and stored.layout != "pages":
+    if stored.from_file and axes is None and stored.axes is None:
         _check_plausible(stored, reading, option)
     wavelengths = stored.wavelengths
     if wavelengths is not None and len(wavelengths) != reading.data.shape[1]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar, get_args
 
-from csc4d.cameras.optics import DISPERSIVE, shifts_for, to_scene
+from csc4d.cameras.optics import DISPERSIVE, checked_mask, shifts_for, to_scene
 from csc4d.cameras.rig import Rig, SensorName
 from csc4d.errors import InputError
 from csc4d.files.axes import Axes, Reading, readings
@@ -61,8 +61,6 @@ class Optics:
         shifts, gains, centres = (columns[name].values if name in columns else None for name in given)
         if gains and not (min(gains) >= 0 and max(gains) > 0):
             raise InputError("The response must not be negative, nor zero in every band.")
-        if centres and min(centres) <= 0:
-            raise InputError("The wavelengths must be positive.")
         if shifts and columns["dispersion"].unit:
             raise InputError(f"The dispersion is given in {columns['dispersion'].unit}, but must be in pixels.")
         unit = unit_of(centres, wavelength_unit or (columns["wavelengths"].unit if centres else ""))
@@ -114,7 +112,7 @@ def _candidates(optics: Optics, mask: Stored, axes: Axes) -> Iterator[Candidate]
     for reading in readings(mask, _MASK_AXES, axes, "--mask-axes"):
         frames, _, depth = reading.data.shape[:3]
         if depth == 1:
-            possible = bool(optics.bands) if grey else optics.bands in (None, 1) and _banded(reading, axes)
+            possible = bool(optics.bands) if grey else _banded(reading, axes)
         else:
             possible = optics.bands in (None, depth)
         if not possible:
@@ -132,6 +130,16 @@ def _candidates(optics: Optics, mask: Stored, axes: Axes) -> Iterator[Candidate]
 def _banded(reading: Reading, axes: Axes) -> bool:
     """Say whether a mask with one band is really that, and not a cube whose bands were taken for something else."""
     return axes is not None or "band" in reading.axes or reading.data.shape[:2] == (1, 1)
+
+
+def checked(rig: Rig) -> Rig:
+    """Return the rig, once its mask is known to be usable."""
+    if rig.sensor == "3d-cassi" and rig.mask.shape[2] < len(rig.shifts):
+        raise InputError(
+            f"A 3d-cassi mask needs a code for each of the {len(rig.shifts)} bands, but this has one for all. "
+            "A single mask behind a prism is --sensor sd-cassi."
+        )
+    return replace(rig, mask=checked_mask(rig.mask))
 
 
 def least_doubtful(options: Sequence[tuple[int, T]]) -> list[T]:

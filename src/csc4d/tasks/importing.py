@@ -9,7 +9,7 @@ import numpy as np
 
 from csc4d.cameras.calibration import REASONS, Calibration, calibrated, dropped_exposures, mean_frame
 from csc4d.cameras.capture import Capture
-from csc4d.cameras.optics import check_cut, checked_mask, from_captures, to_scene
+from csc4d.cameras.optics import check_cut, from_captures, to_scene
 from csc4d.cameras.rig import Rig
 from csc4d.errors import InputError
 from csc4d.files.atomic import PathLike, check_output
@@ -20,7 +20,7 @@ from csc4d.files.stored import AXES, Stored
 from csc4d.files.video import open_video
 from csc4d.numerics.arrays import Source
 from csc4d.numerics.pieces import Callback, finite, watched
-from csc4d.tasks.describing import Candidate, Optics, candidates, least_doubtful, refuse_beside
+from csc4d.tasks.describing import Candidate, Optics, candidates, checked, least_doubtful, refuse_beside
 
 _MEASUREMENT_AXES = ("frame", "shot", "row", "col")
 
@@ -208,7 +208,7 @@ def _finished(chosen: Candidate, calibration: Calibration, raw_mask: bool) -> Ri
     if chosen.on_detector:
         rig = to_scene(rig) or rig
         check_cut(cube, rig.mask)
-    return replace(rig, mask=checked_mask(rig.mask))
+    return checked(rig)
 
 
 def _under_mask(calibration: Calibration, rig: Rig) -> Calibration:

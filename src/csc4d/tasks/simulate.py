@@ -9,7 +9,6 @@ import numpy as np
 from csc4d.cameras.capture import Capture
 from csc4d.cameras.codes import random_mask
 from csc4d.cameras.noise import Noise
-from csc4d.cameras.optics import checked_mask
 from csc4d.cameras.rig import Rig
 from csc4d.cameras.side_camera import side_weights
 from csc4d.errors import InputError
@@ -21,7 +20,7 @@ from csc4d.files.stored import check_memory
 from csc4d.files.video import open_video
 from csc4d.numerics.arrays import Shape, Source
 from csc4d.numerics.pieces import Callback, Lazy, bytes_of, finite, stacked
-from csc4d.tasks.describing import Optics, candidates, least_doubtful, refuse_beside
+from csc4d.tasks.describing import Optics, candidates, checked, least_doubtful, refuse_beside
 
 _FRAMES_PER_SNAPSHOT = 8
 
@@ -173,7 +172,7 @@ def _random_codes(
     check_memory("One frame of the mask", 4 * shots * depth * rows * cols)
     return random_mask(
         (1 if fixed or sensor == "cacti" else frames, shots, depth, rows, cols),
-        codes or ("complementary" if shots > 1 and transmittance is None else "overlapping"),  # type: ignore[arg-type]
+        codes or ("complementary" if shots > 1 and transmittance is None else "overlapping"),
         grey=bool(grey),
         transmittance=0.5 if transmittance is None else transmittance,
         seed=seed,
@@ -188,7 +187,7 @@ def _own_mask(optics: Optics, mask: Any, axes: Axes, shape: Shape) -> Rig:
     if len(best) > 1:
         ways = " or ".join(str(option.reading) for option in best)
         raise InputError(f"The mask has shape {tuple(stored.data.shape)}, which could be {ways}. Give --mask-axes.")
-    return replace(best[0].rig, mask=checked_mask(best[0].rig.mask))
+    return checked(best[0].rig)
 
 
 def _films(rig: Rig, shape: Shape) -> bool:

@@ -56,7 +56,8 @@ def read(path: Path, variable: str | None) -> Stored:
     note = note_beside(path, sidecar(path))
     if note:
         data = arranged(data, _CUBE, ("frame", *_CUBE))
-    return with_note(Stored(data, None, "pages", wavelengths, "" if unit == "Unknown" else unit, units), note)
+    axes = (None, None, "row", "col")[-len(data.shape) :]  # what ENVI calls bands may be shots or frames
+    return with_note(Stored(data, axes, "pages", wavelengths, "" if unit == "Unknown" else unit, units), note)
 
 
 def write(path: Path, stored: Stored) -> None:

@@ -36,7 +36,7 @@ def read(path: Path, variable: str | None) -> Stored:
 
     member(len(files) - 1)  # an interrupted copy damages the last file, and a stray preview often sorts there
     data = stacked(len(files), first.data.shape, first.data.dtype, member)
-    axes = first.axes and (None, *first.axes)
+    axes = (None, *(first.axes or (*[None] * (len(first.data.shape) - 2), "row", "col")))
     stored = replace(first, data=data, axes=axes, record=None)
     if kinds == ["envi"]:
         return with_note(stored, formats.module("envi").note_beside(files[0], path / "csc4d.json"))

@@ -28,7 +28,10 @@ def from_group(path: Path, arrays: Mapping[str, Any], name: str, dimensions: Seq
     coordinates = {other: arrays[folder + other] for other in dimensions if folder + other in arrays}
     if other := wavelength_name(shapes, tuple(array.shape)):
         coordinates["wavelengths"] = arrays[other]
-    stored = _describe(_unpacked(guarded(array, path), array.attrs), dimensions, array.attrs, coordinates)
+    attributes = dict(array.attrs)
+    if "_ARRAY_DIMENSIONS" in attributes and array.fill_value:  # where xarray keeps it in Zarr 2
+        attributes["_FillValue"] = array.fill_value
+    stored = _describe(_unpacked(guarded(array, path), attributes), dimensions, attributes, coordinates)
     return with_note(stored, text_of(note))
 
 

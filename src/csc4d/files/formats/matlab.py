@@ -9,7 +9,7 @@ import h5py
 import numpy as np
 
 from csc4d.files.atomic import atomic
-from csc4d.files.hdf import on_disk, store
+from csc4d.files.hdf import on_disk, store, writable
 from csc4d.files.stored import (
     AXES,
     Stored,
@@ -88,7 +88,7 @@ def write(path: Path, stored: Stored) -> None:
         import hdf5storage
 
         hdf5storage.savemat(str(temporary), variables, appendmat=False, store_python_metadata=False)
-        with h5py.File(temporary, "r+") as file:
+        with writable(temporary, new=False) as file:
             video = store(file, "video", arranged(stored.data, AXES, _ORDER[::-1]))
             kind = next(kind for kind, dtype in _TYPES.items() if dtype == data.dtype.name)
             video.attrs["MATLAB_class"] = np.bytes_(kind)

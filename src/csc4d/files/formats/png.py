@@ -4,7 +4,6 @@ import struct
 from pathlib import Path
 
 import imagecodecs
-import numpy as np
 
 from csc4d.files.stored import Stored, check_claim, check_memory
 
@@ -18,6 +17,5 @@ def read(path: Path, variable: str | None) -> Stored:
     check_memory(path, rows * cols * 8)
     image = imagecodecs.png_decode(content)
     if image.ndim == 3:
-        colours = np.moveaxis(image[..., : 3 if image.shape[2] >= 3 else 1], 2, 0)  # without transparency
-        image = colours[0] if len(colours) == 1 else colours
-    return Stored(image, ("band", "row", "col") if image.ndim == 3 else None, "pages")
+        image = image[..., :3] if image.shape[2] >= 3 else image[..., 0]  # without transparency
+    return Stored(image, ("row", "col", "band")[: image.ndim], "pages")

@@ -14,7 +14,7 @@ from csc4d.files.atomic import atomic
 from csc4d.files.formats.raw import raw_array
 from csc4d.files.stored import Stored, check_claim, guarded, note_of, with_note
 from csc4d.numerics.arrays import Region, Source
-from csc4d.numerics.pieces import Lazy, arranged, bytes_of, pieces, shape_of
+from csc4d.numerics.pieces import Lazy, bytes_of, pieces, shape_of
 
 _NAMES = {"T": "frame", "C": "band", "E": "band", "S": "band", "Y": "row", "X": "col"}
 
@@ -54,15 +54,13 @@ def read(path: Path, variable: str | None) -> Stored:
         else:
             data = guarded(_paged(file, [page for series in every for page in series], shape, first.dtype), path)
         note = (file.shaped_metadata or [{}])[0].get("csc4d")
-        if first.kind == "shaped" and set(letters[:-3]) <= {"Q"} and "S" in letters and letters[-1] != "S":
-            letters = letters.replace("S", "Q")  # tifffile stores any 3 or 4 planes as colours, unless told not to
-        free = first.kind == "shaped" and not letters.endswith(("YX", "YXS"))
-    if free:
-        return Stored(data)
-    order = sorted(range(len(shape)), key=lambda axis: letters[axis] in "YX")
-    axes = tuple(_NAMES.get(letters[axis]) for axis in order)
-    named = any(axes[:-2]) and len({*filter(None, axes)}) == len([*filter(None, axes)])
-    return with_note(Stored(arranged(data, range(len(shape)), order), axes if named else None, "pages"), note)
+        declared = first.kind != "shaped" or "axes" in file.shaped_metadata[0]
+    axes = [_NAMES.get(letter) for letter in letters]
+    if axes.count("band") > 1:
+        axes = [None if name == "band" else name for name in axes]
+    # tifffile stores a bare array in its own order, and guesses that any 3 or 4 planes are colours.
+    named = declared or (letters.endswith("YXS") and shape[-1] in (3, 4))
+    return with_note(Stored(data, tuple(axes) if named else None, "pages"), note)
 
 
 def _paged(file: tifffile.TiffFile, pages: list[Any], shape: tuple[int, ...], dtype: np.dtype) -> Lazy:

@@ -48,5 +48,5 @@ def write(path: Path, stored: Stored) -> None:
         for region, values in pieces(data):
             video[region] = values
         if stored.wavelengths:
-            unit = {"units": stored.wavelength_unit}
+            unit: dict[str, Any] = {"units": stored.wavelength_unit}
             group.create_array("band", data=np.array(stored.wavelengths), dimension_names=["band"], attributes=unit)
