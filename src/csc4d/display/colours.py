@@ -51,8 +51,9 @@ class Palette:
         return replace(self, black=black, white=white)
 
     def __call__(self, video: np.ndarray) -> np.ndarray:
-        """Return ``(..., row, col, 3)`` bytes for ``(..., band, row, col)`` values. NaN is black."""
-        light = np.clip(np.nan_to_num((self._linear(video) - self.black) / (self.white - self.black)), 0, 1)
+        """Return ``(..., row, col, 3)`` bytes for ``(..., band, row, col)`` values. What is not finite is black."""
+        light = (self._linear(video) - self.black) / (self.white - self.black)
+        light = np.clip(np.nan_to_num(light, posinf=0), 0, 1)
         if self.kind == "True colour":
             light = colour_science().models.eotf_inverse_sRGB(light)
         return np.rint(255 * light).astype(np.uint8)

@@ -43,8 +43,11 @@ def embed_figure(figure: Figure) -> tuple[str, int]:
 
 def embed_values(frame: np.ndarray) -> tuple[str, str]:
     """Return a ``(band, row, col)`` frame as 16-bit codes, and each band's value at code 0 and step per code."""
-    values = np.where(np.isfinite(frame), frame, np.nan).astype(np.float64)
-    low, high = (np.nan_to_num(pick.reduce(values, axis=(1, 2), keepdims=True)) for pick in (np.fmin, np.fmax))
-    step = (high - low) / (_MISSING - 1)
-    codes = np.nan_to_num(np.rint((values - low) / np.where(step > 0, step, 1)), nan=_MISSING)
-    return _text(codes.astype("<u2").tobytes()), _text(np.hstack([low, step]).astype("<f8").tobytes())
+    codes, scales = np.full(frame.shape, _MISSING, "<u2"), np.zeros((len(frame), 2), "<f8")
+    for band, picture in enumerate(frame):
+        known = np.isfinite(picture)
+        values = picture[known].astype(np.float64)
+        if values.size:
+            scales[band] = low, step = values.min(), np.ptp(values) / (_MISSING - 1)
+            codes[band, known] = np.rint((values - low) / (step or 1))
+    return _text(codes.tobytes()), _text(scales.tobytes())

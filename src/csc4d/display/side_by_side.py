@@ -44,7 +44,7 @@ class SideBySide:
         self._palette = palette_for(self._truth, read_frame(self._truth.data, frame))
 
         rows, cols = self._truth.data.shape[2:]
-        size = (2.3 * (len(estimates) + 1) + 0.8, 4.4 * np.clip(rows / cols, 0.4, 2) + 0.7)
+        size = (2.3 * (len(estimates) + 1) + 1.0, 4.5 * np.clip(rows / cols, 0.4, 2) + 0.8)
         self.figure = Figure(size, layout="compressed")
         top, bottom = self.figure.subplots(2, len(estimates) + 1)
         pictures, errors, shots = self._contents(frame)

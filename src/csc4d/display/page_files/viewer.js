@@ -95,6 +95,8 @@ function draw() {
   for (const panel of panels) {
     if (oneBand && panel.codes) drawBand(panel, frame, band);
     else panel.canvas.getContext("2d").drawImage(panel.images[frame], 0, 0);
+    // Square pixels suit an enlarged picture, but would drop rows of a reduced one.
+    panel.canvas.style.imageRendering = panel.canvas.width > panel.canvas.clientWidth ? "auto" : "";
   }
   const [black, white] = data.bandRanges[band].map((value) => brief(value, 3));
   const centre = wavelengths ? ` · ${brief(wavelengths[band], 6)} ${data.wavelengthUnit}` : "";
