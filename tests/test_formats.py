@@ -101,6 +101,14 @@ def test_matlab_v5_and_v73_read_the_same():
     assert_array_equal(values("still.mat"), VIDEO[:1])
 
 
+def test_matlab_structs_are_searched():
+    for save in (scipy.io.savemat, hdf5storage.savemat):
+        save(f"{save.__module__}.mat", {"run": {"cube": VIDEO.transpose(2, 3, 1, 0), "wl": np.array([4.0, 5, 7])}})
+        video = open_video(f"{save.__module__}.mat")
+        assert_array_equal(video.data[...], VIDEO)
+        assert (video.wavelengths, video.wavelength_unit) == ((4, 5, 7), "µm")
+
+
 def test_a_result_too_large_for_v5_is_written_as_v73(monkeypatch):
     monkeypatch.setattr(matlab, "V5_BYTES", 100)
     write_video("v.mat", Video(VIDEO, (1.0, 2.0, 4.0), "µm", record={"seed": 1}))

@@ -144,10 +144,10 @@ def test_blank_and_clipped_frames():
 
 
 def test_monochromatic_captures_become_a_mask(rng):
-    mask, raw = (rng.random((3, 40, 30)) < 0.5) * np.array([1, 0.5, 0.8])[:, None, None], np.full((3, 44, 30), 64.0)
+    mask, raw = (rng.random((3, 40, 30)) < 0.5) * np.array([1, 0.5, 0.8])[:, None, None], np.full((3, 44, 30), 640.0)
     for band in range(3):
         raw[band, 4 - 2 * band : 44 - 2 * band] += 2000 * mask[band]
-    options = {"step": 2, "direction": "up", "dark": np.full((44, 30), 64)}
+    options = {"step": 2, "direction": "up", "dark": np.full((44, 30), 640)}
     assert_allclose(import_capture(raw.sum(0), "sd-cassi", raw, raw_mask=True, **options).rig.mask[0, 0], mask, 1e-6)
     with pytest.raises(InputError, match="--raw-mask"):
         import_capture(raw.sum(0), "sd-cassi", raw, **options)

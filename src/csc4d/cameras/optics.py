@@ -13,8 +13,8 @@ from csc4d.numerics.pieces import Lazy, pieces, shape_of
 
 DISPERSIVE = ("c-cassi", "sd-cassi")
 _MAX_SHIFT = 100_000
-# A mask cube in detector coordinates may have this share of its light outside the scene, as noise and stray light.
-_STRAY_SHARE = 0.05
+# Outside the scene, a mask cube in detector coordinates may have this share of its mean brightness, as stray light.
+_STRAY_SHARE = 0.2
 
 
 def shifts_for(sensor: str, bands: int, step: float | None, dispersion: Sequence[float] | None) -> tuple[float, ...]:

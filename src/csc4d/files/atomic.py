@@ -34,13 +34,13 @@ def check_output(path: PathLike, inputs: Iterable[object] = ()) -> None:
     for source in inputs:
         if isinstance(source, str | os.PathLike) and os.path.lexists(source) and _overlaps(target, Path(source)):
             raise InputError(f"The output {path} would overwrite or change the input {source}. Choose another name.")
-    if not target.parent.is_dir():
-        raise InputError(f"Cannot write {path}: the folder {Path(path).parent} does not exist.")
-    if target.is_dir() and not _holds_only_our_output(target):
-        raise InputError(f"Cannot write {path}: it is a folder with files that csc4d did not write. Choose a new name.")
-    if target.exists() and not (os.access(target, os.W_OK) and (target.is_file() or target.is_dir())):
-        raise InputError(f"Cannot write {path}: it is read-only, or not an ordinary file.")
     try:
+        if not target.parent.is_dir():
+            raise InputError(f"Cannot write {path}: the folder {Path(path).parent} does not exist.")
+        if target.is_dir() and not _holds_only_our_output(target):
+            raise InputError(f"Cannot write {path}: it is a folder with files that csc4d did not write.")
+        if target.exists() and not (os.access(target, os.W_OK) and (target.is_file() or target.is_dir())):
+            raise InputError(f"Cannot write {path}: it is read-only, or not an ordinary file.")
         tempfile.TemporaryFile(dir=target.parent).close()
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None

@@ -34,8 +34,10 @@ def open_stored(source: Any, variable: str | None = None, name: str = "The array
         stored = replace(formats.module("labelled").from_xarray(source), name=name)
     elif isinstance(source, np.ma.MaskedArray):
         stored = Stored(np.ma.filled(source.astype(np.result_type(source, np.float32)), np.nan), name=name)
+    elif isinstance(getattr(source, "dtype", None), np.dtype) and not isinstance(source, np.ndarray | np.generic):
+        stored = Stored(Lazy(tuple(source.shape), source.dtype, source.__getitem__), name=name)  # h5py, Zarr, Dask
     else:
-        stored = Stored(source if isinstance(source, Lazy) else to_numpy(source), name=name)
+        stored = Stored(to_numpy(source), name=name)
     shape, dtype = tuple(stored.data.shape), np.dtype(stored.data.dtype)
     if dtype.kind not in "biuf":
         raise InputError(f"{stored.name} holds values of type {dtype}, but real numbers are needed.")

@@ -147,7 +147,7 @@ def choose(path: PathLike, shapes: Mapping[str, Shape], variable: str | None) ->
     if variable is not None and variable.lstrip("/") in shapes:
         return variable.lstrip("/")
     images = [name for name, shape in shapes.items() if sum(size > 1 for size in shape) >= 2]
-    thin = [name for name, shape in shapes.items() if len(shape) >= 2 and math.prod(shape)]
+    thin = [name for name, shape in shapes.items() if len(shape) >= 2 and 0 not in shape]
     images = images or [name for name in thin if name.lower() not in WAVELENGTH_NAMES]
     if variable is None and len(images) == 1:
         return images[0]
@@ -163,7 +163,7 @@ def choose(path: PathLike, shapes: Mapping[str, Shape], variable: str | None) ->
 def wavelength_name(shapes: Mapping[str, Shape], beside: Shape) -> str | None:
     """Return the name of a vector of wavelengths whose length fits an array of shape `beside`."""
     for name, shape in shapes.items():
-        count = int(np.prod(shape))
+        count = math.prod(shape)
         if name.rpartition("/")[2].lower() in WAVELENGTH_NAMES and count == max(shape, default=1) and count in beside:
             return name
     return None

@@ -39,20 +39,21 @@ class Lazy:
         region: list[slice] = []
         within: list[Any] = []
         for item, size in zip(items, self.shape, strict=True):
+            if isinstance(item, slice) and item.step in (None, 1):
+                start, stop, _ = item.indices(size)
+                region.append(slice(start, max(start, stop)))
+                within.append(slice(None))
+                continue
             picked = np.arange(size)[item]
             first, last = (int(picked.min()), int(picked.max())) if picked.size else (0, -1)
             region.append(slice(first, last + 1))
             within.append(slice(None, None, item.step) if isinstance(item, slice) else picked - first)
         shape = shape_of(tuple(region))
         block = np.empty(shape) if 0 in shape else self.read(tuple(region))
-        return np.asarray(block, self.dtype)[tuple(index if np.ndim(index) else _plain(index) for index in within)]
+        return np.asarray(block, self.dtype)[tuple(within)]
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.array(self[...], dtype, copy=copy or None)
-
-
-def _plain(index: Any) -> slice | int:
-    return index if isinstance(index, slice) else int(index)
 
 
 def shape_of(region: Region) -> Shape:

@@ -115,4 +115,6 @@ def _open_pair(truth: Any, axes: Axes, variable: str | None, estimate: Any, othe
             f"As (frame, band, row, col), the truth has shape {tuple(first.data.shape)} but the estimate "
             f"{tuple(second.data.shape)}. Check the files, or name their axes with --axes and --estimate-axes."
         )
+    if first.wavelengths and first.wavelengths[::-1] == second.wavelengths != first.wavelengths:
+        raise InputError("The truth and the estimate list their wavelengths in opposite orders. Reverse one's bands.")
     return first, second

@@ -24,7 +24,7 @@ _UNIT_NAMES = {"nm": "Nanometers", "µm": "Micrometers"}
 
 def data_file(header: Path) -> Path | None:
     """Return the file of values that goes with a header."""
-    names = [header.with_name(header.stem + form) for suffix in ENVI_DATA for form in (suffix, suffix.upper())]
+    names = (header.with_name(header.stem + form) for suffix in ENVI_DATA for form in (suffix, suffix.upper()))
     return next((name for name in names if name.is_file()), None)
 
 

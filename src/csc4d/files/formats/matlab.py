@@ -1,6 +1,7 @@
 """MATLAB files: v5, which is loaded whole, and v7.3, which is HDF5 with the axes reversed."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -44,16 +45,31 @@ def _read_v5(path: Path, variable: str | None) -> tuple[Any, Any, dict[str, str]
 
     listed = whosmat(path)
     shapes = {name: shape for name, shape, kind in listed if kind in _TYPES}
+    types = {name: np.dtype(_TYPES[kind]) for name, _, kind in listed if kind in _TYPES}
+    texts = [name for name, _, kind in listed if kind == "char" and name in _TEXTS]
+    structs = [name for name, shape, kind in listed if kind == "struct" and shape == (1, 1) and variable not in shapes]
+    loaded = loadmat(path, variable_names=texts + structs) if texts or structs else {}
+    found = {field: array for name in structs for field, array in _fields(name, loaded[name])}
+    shapes |= {field: array.shape for field, array in found.items()}
     name = choose(path, shapes, variable)
-    dtype = np.dtype(next(_TYPES[kind] for other, _, kind in listed if other == name))
-    check_claim(path, shapes[name], math.prod(shapes[name]) * dtype.itemsize)
-    check_memory(path, math.prod(shapes[name]) * dtype.itemsize)
     bands = wavelength_name(shapes, shapes[name])
-    texts = [other for other, _, kind in listed if kind == "char" and other in _TEXTS]
-    found = loadmat(path, variable_names=[name, *texts, *([bands] if bands else [])])
-    # MATLAB may store doubles as smaller integers. Complex values stay so, and are refused later.
-    data = found[name] if found[name].dtype.kind == "c" else found[name].astype(dtype, copy=False)
-    return data, found.get(bands), {text: "".join(found[text]) for text in texts}
+    size = math.prod(shapes[name]) * (types[name] if name in types else found[name]).itemsize
+    check_claim(path, shapes[name], size)
+    check_memory(path, size)
+    found |= loadmat(path, variable_names=[other for other in (name, bands) if other in types])
+    data = found[name]
+    if name in types and data.dtype.kind != "c":  # MATLAB may store doubles as smaller integers
+        data = data.astype(types[name], copy=False)
+    return data, found.get(bands or ""), {text: "".join(loaded[text]) for text in texts}
+
+
+def _fields(name: str, value: Any) -> Iterator[tuple[str, np.ndarray]]:
+    """Yield the numeric arrays within a struct, named as in a v7.3 file: ``struct/field``."""
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biufc":
+        yield name, value
+    elif isinstance(value, np.ndarray) and value.shape == (1, 1):
+        for field in value.dtype.names or ():
+            yield from _fields(f"{name}/{field}", value[0, 0][field])
 
 
 def _read_v73(path: Path, variable: str | None) -> tuple[Any, Any, dict[str, str]]:

@@ -1,6 +1,7 @@
 """Values that lie one after another in a file, as in .npy, ENVI and uncompressed TIFF."""
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -54,7 +55,9 @@ def _stretches(size: Shape, shape: Shape, itemsize: int) -> list[Region]:
 
 def write_raw(file: BinaryIO, source: Source, digest: Any = None) -> None:
     """Append an array's values in C order, and feed the same bytes to a hash."""
-    for _, values in pieces(source):
-        file.write(values.data)
-        if digest is not None:
-            digest.update(values.data)
+    with ThreadPoolExecutor(1) as helper:  # hashing beside the write hides its cost
+        for _, values in pieces(source):
+            hashed = digest and helper.submit(digest.update, values.data)
+            values.tofile(file)
+            if hashed:
+                hashed.result()

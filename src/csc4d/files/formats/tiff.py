@@ -11,10 +11,10 @@ import tifffile
 
 from csc4d.errors import InputError
 from csc4d.files.atomic import atomic
-from csc4d.files.formats.raw import raw_array
+from csc4d.files.formats.raw import raw_array, write_raw
 from csc4d.files.stored import Stored, check_claim, guarded, note_of, with_note
 from csc4d.numerics.arrays import Region, Source
-from csc4d.numerics.pieces import Lazy, bytes_of, pieces, shape_of
+from csc4d.numerics.pieces import Lazy, bytes_of, shape_of
 
 _NAMES = {"T": "frame", "C": "band", "E": "band", "S": "band", "Y": "row", "X": "col"}
 
@@ -53,8 +53,8 @@ def read(path: Path, variable: str | None) -> Stored:
             data: Source = raw_array(path, shape, first.dtype.newbyteorder(file.byteorder), first.dataoffset)
         else:
             data = guarded(_paged(file, [page for series in every for page in series], shape, first.dtype), path)
-        note = (file.shaped_metadata or [{}])[0].get("csc4d")
-        declared = first.kind != "shaped" or "axes" in file.shaped_metadata[0]
+        metadata = (file.shaped_metadata or [{}])[0]
+        note, declared = metadata.get("csc4d"), first.kind != "shaped" or "axes" in metadata
     axes = [_NAMES.get(letter) for letter in letters]
     if axes.count("band") > 1:
         axes = [None if name == "band" else name for name in axes]
@@ -86,14 +86,18 @@ def _paged(file: tifffile.TiffFile, pages: list[Any], shape: tuple[int, ...], dt
 
 def write(path: Path, stored: Stored) -> None:
     data = stored.data
-    pages = (page for _, values in pieces(data, whole=2) for page in values.reshape(-1, *data.shape[2:]))
     with atomic(path) as temporary:
-        tifffile.imwrite(
+        # tifffile lays out the pages around one empty block, which is then filled piece by piece.
+        place = tifffile.imwrite(
             temporary,
-            pages,
             shape=data.shape,
             dtype=data.dtype,
             photometric="minisblack",
             bigtiff=bytes_of(data) > 3 * 2**30,
             metadata={"axes": "TCYX", "csc4d": note_of(stored)},
+            returnoffset=True,
         )
+        assert place is not None
+        with temporary.open("r+b") as file:
+            file.seek(place[0])
+            write_raw(file, data)
