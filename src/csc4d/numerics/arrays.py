@@ -71,6 +71,12 @@ def rms(array: Array) -> float:
     return norm(array) / math.sqrt(max(math.prod(array.shape), 1))
 
 
+def pick(array: Array, indices: np.ndarray) -> np.ndarray:
+    """Return the values at those flat indices, in main memory and double precision."""
+    xp = namespace(array)
+    return to_numpy(xp.take(xp.reshape(array, (-1,)), xp.asarray(indices, device=array.device))).astype(np.float64)
+
+
 def along(axis: int, index: slice | int) -> tuple[slice | int, ...]:
     """Return the subscript that applies `index` to one axis, counted from the front."""
     return (*[slice(None)] * axis, index)

@@ -4,9 +4,10 @@ Giving each thread whole pieces of work beats letting Numba, the FFT and BLAS ea
 """
 
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
@@ -38,12 +39,34 @@ def _blas() -> Any:
     return ThreadpoolController()
 
 
+class _SingleThreadedBlas:
+    """Holds BLAS at one thread from the first job that enters until the last one leaves."""
+
+    def __init__(self) -> None:
+        self._lock, self._jobs, self._limit = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._jobs:
+                self._limit.enter_context(_blas().limit(limits=1, user_api="blas"))
+            self._jobs += 1
+
+    def __exit__(self, *failure: object) -> None:
+        with self._lock:
+            self._jobs -= 1
+            if not self._jobs:
+                self._limit.close()
+
+
+_single_threaded_blas = _SingleThreadedBlas()
+
+
 @contextmanager
 def use_threads(count: int | None = None) -> Iterator[None]:
     """Run the block on `count` threads of our own pool (default: as before), with BLAS on one thread."""
     token = _limit.set(count or _limit.get())
     try:
-        with _blas().limit(limits=1, user_api="blas"):
+        with _single_threaded_blas:
             yield
     finally:
         _limit.reset(token)

@@ -47,6 +47,11 @@ class CodedAperture:
             for col, across in _shares(offset[1])
         ]
 
+    @cached_property
+    def shared_code(self) -> bool:
+        """Whether every band passes the same code."""
+        return len(self.offsets) > 1 and bool(namespace(self.mask).all(self.mask[:1] == self.mask[:1, :, :1]))
+
     def detector_shape(self, frames: int) -> Shape:
         """Return the shape of the measurements of that many frames."""
         _, shots, _, rows, cols = self.mask.shape

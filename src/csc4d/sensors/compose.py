@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from csc4d.numerics.arrays import Array, Region, Shape, namespace, zeros
 from csc4d.sensors.gram import Gram
-from csc4d.sensors.protocol import Sensor, Summed, gram_of, prox, sums_of, woodbury_prox
+from csc4d.sensors.protocol import Sensor, Summed, gram_of, prox, shares_code, sums_of, woodbury_prox
 
 
 def corner(shape: Shape) -> Region:
@@ -62,6 +62,11 @@ class Weighted:
     def sums(self) -> Summed:
         """What one detector pixel adds up."""
         return sums_of(self.sensor)
+
+    @property
+    def shared_code(self) -> bool:
+        """Whether every band passes the same code."""
+        return shares_code(self.sensor)
 
     @cached_property
     def gram(self) -> Gram | None:
@@ -129,6 +134,11 @@ class Stacked:
     def sums(self) -> Summed:
         """What one pixel of the first camera adds up."""
         return sums_of(self.sensors[0])
+
+    @property
+    def shared_code(self) -> bool:
+        """Whether every band passes the same code in the first camera."""
+        return shares_code(self.sensors[0])
 
     @cached_property
     def gram(self) -> Gram | None:

@@ -20,6 +20,8 @@ class Sensor(Protocol):
         H Hᵀ as a :class:`Gram`. It gives a quick `prox`, also when pixels are left out.
     ``sums``
         What one detector pixel adds up: ``"bands"`` (the default), ``"frames"``, ``"neighbours"`` or ``"nothing"``.
+    ``shared_code``
+        True when every band passes the same code, so that only dispersion tells the bands apart.
     """
 
     def forward(self, video: Array) -> Array:
@@ -37,6 +39,11 @@ def gram_of(sensor: Sensor) -> Gram | None:
 def sums_of(sensor: Sensor) -> Summed:
     """Return what one detector pixel adds up."""
     return getattr(sensor, "sums", "bands")
+
+
+def shares_code(sensor: Sensor) -> bool:
+    """Say whether every band passes the same code."""
+    return getattr(sensor, "shared_code", False)
 
 
 def prox(sensor: Sensor, measurements: Array, guess: Array, rho: float) -> Array:

@@ -102,7 +102,7 @@ def demo(
     for method in _METHODS:
         start = time.perf_counter()
         kept = files["result"] if method == "tight" else None
-        result = reconstruct(capture, method=method, seed=seed, output=kept, progress=callback)
+        result = reconstruct(capture, method=method, seed=seed, output=kept, callback=callback)
         seconds[method] = time.perf_counter() - start
         scores[method] = compare(truth, result.video)
         videos[f"{method}: {scores[method].psnr:.1f} dB"] = Video(result.video)

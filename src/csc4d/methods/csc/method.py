@@ -1,0 +1,155 @@
+"""Algorithm 1 as a method: code what is left of the video after its smooth part."""
+
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+
+from csc4d.errors import InputError
+from csc4d.methods.csc import admm, lane_bank, start
+from csc4d.methods.csc.bank import Bank, PlainBank
+from csc4d.methods.protocol import Drive, Effort, Fit, Survey
+from csc4d.methods.smooth import FLOOR
+from csc4d.numerics.arrays import Array, Shape, compiled, inner, like, norm, to_numpy, zeros
+from csc4d.numerics.fourier import signal
+from csc4d.sensors.compose import Padded, corner, pad
+
+ATOM_COUNT, ATOM_SHAPE = 30, (3, 8, 8, 8)
+"""The papers' dictionary."""
+
+P = dict(c=4.,nhi=2.,nlo=.3,first=.4, last=.06, rho=1., sigma=1., pad=(0,0,0,0), adapt=True, warm=1)
+
+
+@dataclass(frozen=True, eq=False)
+class CscState:
+    """The smooth part, and the iterate that codes the rest."""
+
+    smooth: Array  # padded like the codes
+    unit: float  # of the iterate
+    iterate: admm.Iterate
+    video: Array
+    figures: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class ConvolutionalCoding:
+    """Minimise ½‖H (l + Σ dₘ * xₘ) − y‖² + strength Σ‖xₘ‖₁ over codes x and unit atoms d, for a smooth l.
+
+    Attributes
+    ----------
+    dictionary
+        ``(atom, frame, band, row, col)`` atoms to start from, or ``"random"``. Default: learn them from the guess.
+    freeze
+        Keep the atoms as they are.
+    atom_count, atom_shape
+        The size of a new dictionary. The default shape shrinks to half the video along a short axis.
+    side
+        A ``(frame, 1, row, col)`` grey video of the scene, which starts half of the atoms.
+    smooth
+        The smooth part l. Default: that of the guess.
+    cyclic
+        Convolve around the video's edges as the papers do, rather than pad it with unmeasured voxels.
+    joint
+        The weight of the ℓ2,1 penalty across bands, relative to the ℓ1 penalty.
+    """
+
+    survey: Survey
+    effort: Effort = "normal"
+    seed: int = 0
+    dictionary: Array | Literal["random"] | None = None
+    freeze: bool = False
+    atom_count: int = ATOM_COUNT
+    atom_shape: Shape | None = None
+    side: np.ndarray | None = None
+    smooth: Array | None = None
+    cyclic: bool = False
+    joint: float = 0.0
+    tolerance: ClassVar[float] = 2e-3
+
+    @property
+    def iterations(self) -> int:
+        """The default length of a run."""
+        return {"preview": 30, "normal": 80, "best": 400}[self.effort]
+
+    def search(self) -> tuple[float, float]:
+        """Return the values of λ between which the search falls."""
+        return P["first"] * self.survey.misfit, P["last"] * self.survey.detail
+
+    def refine(self, noise: float) -> tuple[float, float]:
+        """Return the strengths between which the best lies, under noise of that deviation."""
+        return P["nhi"] * noise, P["nlo"] * noise
+
+    def _bank(self, video: Array) -> Bank:
+        shape = tuple(video.shape)
+        if compiled(video) and not self.joint and lane_bank.suits(shape):
+            return lane_bank.LaneBank(shape)
+        return PlainBank(shape, self.joint)
+
+    def _first_atoms(self, detail: Array) -> Array:
+        shape, rng = tuple(detail.shape), np.random.default_rng(self.seed)
+        extent = self.atom_shape or tuple(min(atom, -(-size // 2)) for atom, size in zip(ATOM_SHAPE, shape, strict=True))
+        given = None if self.dictionary is None or isinstance(self.dictionary, str) else self.dictionary
+        extent = extent if given is None else tuple(given.shape[1:])
+        if len(extent) != 4 or not all(0 < atom <= size for atom, size in zip(extent, shape, strict=True)):
+            raise InputError(f"Atoms of shape {extent} do not fit in a video of shape {shape}.")
+        if given is not None:
+            return like(to_numpy(given), detail)
+        if self.dictionary is not None:
+            return like(start.random_atoms(self.atom_count, extent, rng), detail)
+        atoms = start.atoms_from(to_numpy(detail), self.atom_count, extent, rng)
+        if self.side is not None:  # CS §4.1: the grey video, repeated in every band
+            grey = np.broadcast_to(self.side - start.smooth_part(self.side), shape)
+            atoms[(self.atom_count + 1) // 2 :] = start.atoms_from(grey, self.atom_count, extent, rng)[: self.atom_count // 2]
+        return like(atoms, detail)
+
+    def start(self, fit: Fit, guess: Array) -> CscState:
+        """Split `guess` into its smooth part and its detail, and start from both."""
+        smooth = start.smooth_part(guess) if self.smooth is None else zeros(guess.shape, guess) + self.smooth
+        atoms = admm.normalise(self._first_atoms(guess - smooth))
+        shape = tuple(guess.shape) if self.cyclic else padded_shape(tuple(guess.shape))
+        unit = max(norm(guess - smooth), FLOOR) / P["c"]
+        detail = pad(guess - smooth, shape) * (P["warm"] / unit)
+        iterate = admm.begin(self._bank(detail), atoms, detail, rho=P["rho"], sigma=None if self.freeze or not P["sigma"] else P["sigma"])
+        return CscState(pad(smooth, shape), unit, iterate, guess)
+
+    def step(self, state: CscState, fit: Fit, drive: Drive) -> CscState:
+        """Take one iteration of Algorithm 1 on y − H l."""
+        smooth, shape, seen = state.smooth, tuple(state.smooth.shape), tuple(state.video.shape)
+        padded = fit if shape == seen else Fit(Padded(fit.sensor, seen, shape), fit.measurements)
+
+        def prox(guess: Array, rho: float) -> Array:
+            fitted = padded.prox(guess * state.unit + smooth, rho)
+            fitted -= smooth
+            fitted /= state.unit
+            return fitted
+
+        iterate = admm.advance(self._bank(smooth), state.iterate, prox, drive.strength / state.unit, adapt=P["adapt"])
+        video = signal(iterate.sums.product, shape)[corner(seen)] * state.unit + smooth[corner(seen)]
+        residual, halves = fit.residual(video), [half for half in (iterate.coding, iterate.learning) if half]
+        figures = {
+            "cost": inner(residual, residual) / 2 + drive.strength * state.unit * iterate.code_norm,
+            "primal_residual": max(half.primal_residual for half in halves),
+            "dual_residual": max(half.dual_residual for half in halves),
+            **dict(zip(("rho", "sigma"), (half.penalty for half in halves), strict=False)),
+        }
+        return CscState(smooth, state.unit, iterate, video, figures)
+
+    def atoms(self, state: CscState) -> Array:
+        """Return the unit atoms as ``(atom, frame, band, row, col)``."""
+        return state.iterate.atoms[0]
+
+    def codes(self, state: CscState) -> Any:
+        """Return the codes as a sparse ``(atom, frame, band, row, col)`` array. The run cannot go on afterwards."""
+        from scipy.sparse import coo_array
+
+        atoms = self.atoms(state)
+        indices, values = self._bank(state.smooth).nonzeros(state.iterate.codes, atoms)
+        shape = (atoms.shape[0], *state.smooth.shape)
+        return coo_array((values * state.unit, np.unravel_index(indices, shape)), shape=shape)
+
+
+def padded_shape(shape: Shape) -> Shape:
+    """Return the shape of the codes: room for atoms to hang over the edges, in lengths that transform quickly."""
+    from scipy.fft import next_fast_len
+
+    return tuple(next_fast_len(size + extra) if size > 1 else 1 for size, extra in zip(shape, P["pad"], strict=True))

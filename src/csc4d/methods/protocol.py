@@ -1,0 +1,119 @@
+"""What the loop gives a method, and what it asks of one."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+from csc4d.numerics.arrays import Array, Shape
+from csc4d.sensors.protocol import Sensor, Summed, prox
+
+Effort = Literal["preview", "normal", "best"]
+
+EXACT = 1e-4
+"""The rho that makes a video agree with the measurements, while pixels that see next to nothing stay harmless."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """The data term ½‖H u − y‖², scaled so that y and the mean row of H have unit size."""
+
+    sensor: Sensor
+    measurements: Array
+
+    def prox(self, guess: Array, rho: float) -> Array:
+        """Return the video that minimises the data term plus rho/2 ‖u − guess‖²."""
+        return prox(self.sensor, self.measurements, guess, max(rho, EXACT))
+
+    def residual(self, video: Array) -> Array:
+        """Return y − H video."""
+        return self.measurements - self.sensor.forward(video)
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What the sensor and a first, smooth fit say about a job. Methods derive their settings from it.
+
+    Attributes
+    ----------
+    shape
+        The video's.
+    sums, shared_code
+        What one detector pixel adds up, and whether all of that passes the same code.
+    shots
+        Measurements for each pixel of each frame.
+    positive
+        Whether the measurements look like light, which is never negative.
+    contrast, detail
+        The smooth fit's rms departure from each band's mean, and its rms difference between neighbouring pixels.
+    misfit
+        The rms of what the smooth fit leaves unexplained, which bounds the noise.
+    """
+
+    shape: Shape
+    sums: Summed
+    shared_code: bool
+    shots: float
+    positive: bool
+    contrast: float
+    detail: float
+    misfit: float
+
+
+@dataclass(frozen=True)
+class Drive:
+    """What the loop asks of one step.
+
+    Attributes
+    ----------
+    strength
+        The weight of the method's prior, in its own units.
+    noise
+        The deviation of the noise, or 0 while the measurements count as exact.
+    iteration
+        How many steps came before.
+    settled
+        How many steps, this one included, have had the final strength.
+    """
+
+    strength: float
+    noise: float = 0.0
+    iteration: int = 0
+    settled: int = 0
+
+
+class State(Protocol):
+    """A dataclass of arrays and numbers that holds all that is needed to go on."""
+
+    @property
+    def video(self) -> Array:
+        """The current estimate."""
+
+    @property
+    def figures(self) -> dict[str, float]:
+        """Numbers for the history. The loop stops when every ``*_residual`` is below its tolerance."""
+
+
+class Method(Protocol):
+    """A model of what videos look like."""
+
+    @property
+    def iterations(self) -> int:
+        """The default length of a run."""
+
+    @property
+    def tolerance(self) -> float:
+        """The default bound on the residuals."""
+
+    def search(self) -> tuple[float, float]:
+        """Return the strengths between which the search falls. The second suits exact measurements."""
+
+    def refine(self, noise: float) -> tuple[float, float]:
+        """Return the strengths between which the best lies, under noise of that deviation."""
+
+    def start(self, fit: Fit, guess: Array) -> Any:
+        """Return the first state."""
+
+    def step(self, state: Any, fit: Fit, drive: Drive) -> Any:
+        """Return the next state. The old one may be overwritten."""
+
+    def atoms(self, state: Any) -> Array | None:
+        """Return what the method has learned, as ``(atom, frame, band, row, col)``."""

@@ -1,0 +1,71 @@
+"""First estimates: each band's mean, and a smooth video."""
+
+import numpy as np
+
+from csc4d.methods.protocol import Fit, Survey
+from csc4d.numerics.arrays import Array, Shape, like, namespace, rms, zeros
+from csc4d.numerics.linear import conjugate_gradients
+from csc4d.numerics.separable import decay_matrix, transform
+from csc4d.sensors.protocol import shares_code, sums_of
+
+P=dict(nug=.01,it=14,sl=.2,ln=1.3,tl=1.)
+FLOOR = 1e-5
+"""The least value of any scale, since all-zero and flat input are valid."""
+
+
+def fit_means(fit: Fit, shape: Shape) -> Array:
+    """Return the video, flat in each band, that best explains the measurements."""
+    xp, blank = namespace(fit.measurements), zeros(shape, fit.measurements)
+    # A shared code hardly tells the bands' means apart, and a wrong spectrum is worse than a flat one.
+    axes = (0, 1, 2, 3) if shares_code(fit.sensor) else (0, 2, 3)
+
+    def means(measurements: Array) -> Array:
+        return xp.mean(fit.sensor.adjoint(measurements), axis=axes, keepdims=True)
+
+    return blank + conjugate_gradients(
+        lambda spectrum: means(fit.sensor.forward(blank + spectrum)),
+        means(fit.measurements),
+        tolerance=2e-3,
+        max_iterations=6,
+    )
+
+
+def fit_smooth(fit: Fit, means: Array, iterations: int | None = None) -> Array:
+    """Return the mean of a Gaussian process about `means`, given the measurements."""
+    frames, bands, rows, cols = means.shape
+    shared, summed_frames = shares_code(fit.sensor), sums_of(fit.sensor) == "frames"
+    spectral = decay_matrix(bands, bands * (1.0 if shared else P["sl"]))
+    temporal = decay_matrix(frames, 8.0 if summed_frames else P["tl"])
+    length = 3.0 if shared else P["ln"]
+    covariance = [like(m, means) for m in (temporal, spectral, decay_matrix(rows, length), decay_matrix(cols, length))]
+
+    def spread(measurements: Array) -> Array:
+        return transform(fit.sensor.adjoint(measurements), covariance)
+
+    # The gain on the smoothest pattern. The nugget is a fixed share of it, which bounds the condition number.
+    gain = rms(fit.sensor.forward(spread(zeros(fit.measurements.shape, means) + 1)))
+    weights = conjugate_gradients(
+        lambda y: fit.sensor.forward(spread(y)) + (0.002 if shared else P["nug"]) * gain * y,
+        fit.residual(means),
+        tolerance=1e-2,
+        max_iterations=iterations or (25 if shared else P["it"]),
+    )
+    return means + spread(weights)
+
+
+def survey(fit: Fit, smooth: Array, misfit: float) -> Survey:
+    """Describe a job from its sensor and its smooth fit."""
+    xp, y = namespace(smooth), fit.measurements
+    frames, _, rows, cols = smooth.shape
+    steps = rms(xp.diff(smooth, axis=2)), rms(xp.diff(smooth, axis=3))
+    contrast = rms(smooth - xp.mean(smooth, axis=(0, 2, 3), keepdims=True))
+    return Survey(
+        shape=tuple(smooth.shape),
+        sums=sums_of(fit.sensor),
+        shared_code=shares_code(fit.sensor),
+        shots=float(y.shape[1]) if sums_of(fit.sensor) == "bands" and y.ndim == 4 else int(np.prod(y.shape)) / (frames * rows * cols),
+        positive=rms(xp.clip(y, max=0.0)) < 0.1 * rms(y),
+        contrast=max(contrast, FLOOR),
+        detail=max(sum(steps) / 2, FLOOR),
+        misfit=max(misfit, FLOOR),
+    )

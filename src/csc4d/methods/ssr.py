@@ -1,0 +1,131 @@
+"""The papers' baseline: sparsity in 2D wavelet ⊗ DCT over bands ⊗ DCT or wavelet over frames (CS Eq. 2)."""
+
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import pairwise
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from csc4d.methods.flow import flow_features, flow_penalty_gradient, optical_flow
+from csc4d.methods.protocol import Drive, Effort, Fit, Survey
+from csc4d.numerics.arrays import Region, Shape, namespace, norm, soft_threshold
+from csc4d.numerics.separable import dct_matrix, transform
+
+TimeBasis = Literal["dct", "wavelet"]
+P = dict(nhi=1.5,nlo=.3,beta=.3,w="sym8", lv=3, th=1., th0=5, last=.003, first=3, relax=1.6)
+
+
+@cache
+def _wavelet_level(size: int, name: str) -> np.ndarray:
+    """Return one orthonormal level as a matrix, approximations first. An odd last sample stays as it is, among them."""
+    import pywt
+
+    even = size - size % 2
+    low, high = pywt.dwt(np.eye(even, size), name, mode="periodization", axis=0)
+    return np.concatenate([low, np.eye(size)[even:], high])
+
+
+@dataclass(frozen=True)
+class KroneckerBasis:
+    """The orthonormal basis Ψ for videos of one shape."""
+
+    shape: Shape
+    time_basis: TimeBasis = "dct"
+
+    def _stages(self) -> list[tuple[Region, list[np.ndarray | None]]]:
+        """Return each block that is transformed in turn, with its matrix for each axis."""
+        frames, bands, rows, cols = self.shape
+        temporal = dct_matrix(frames)
+        if self.time_basis == "wavelet":
+            temporal, size = np.eye(frames), frames
+            while size > 1:
+                temporal[:size] = _wavelet_level(size, "haar") @ temporal[:size]
+                size = -(-size // 2)
+        stages: list[tuple[Region, list[np.ndarray | None]]] = []
+        for level in range(P["lv"]):
+            spatial = [_wavelet_level(size, P["w"]) if size > 1 else None for size in (rows, cols)]
+            leading = [None, None] if level else [temporal, dct_matrix(bands)]
+            stages.append(((slice(None), slice(None), slice(rows), slice(cols)), [*leading, *spatial]))
+            rows, cols = -(-rows // 2), -(-cols // 2)
+        return stages
+
+    @property
+    def coarsest(self) -> Region:
+        """Where the approximation coefficients lie."""
+        return slice(None), slice(None), *(slice(-(-size // 2 ** P["lv"])) for size in self.shape[2:])
+
+    def analyse(self, video: np.ndarray) -> np.ndarray:
+        """Return Ψᵀ video."""
+        coefficients = namespace(video).asarray(video, copy=True)
+        for block, matrices in self._stages():
+            coefficients[block] = transform(coefficients[block], matrices)
+        return coefficients
+
+    def synthesise(self, coefficients: np.ndarray) -> np.ndarray:
+        """Return Ψ coefficients."""
+        video = namespace(coefficients).asarray(coefficients, copy=True)
+        for block, matrices in reversed(self._stages()):
+            video[block] = transform(video[block], [None if matrix is None else matrix.T for matrix in matrices])
+        return video
+
+
+@dataclass(frozen=True, eq=False)
+class SsrState:
+    """The estimate, and the Douglas–Rachford variable."""
+
+    video: np.ndarray
+    point: np.ndarray
+    threshold: float
+    flows: np.ndarray | None = None
+    figures: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class SparseRepresentation:
+    """Minimise ½‖H u − y‖² + strength ‖Ψᵀ u‖₁ by Douglas–Rachford splitting."""
+
+    survey: Survey
+    effort: Effort = "normal"
+    time_basis: TimeBasis = "dct"
+    follow_flow: bool = False
+    tolerance: ClassVar[float] = 1e-4
+
+    @property
+    def iterations(self) -> int:
+        """The default length of a run."""
+        return {"preview": 30, "normal": 80, "best": 300}[self.effort] * (3 if self.survey.shared_code else 1)
+
+    def search(self) -> tuple[float, float]:
+        """Return the strengths between which the search falls."""
+        return P["first"] * self.survey.misfit, P["last"] * self.survey.detail
+
+    def refine(self, noise: float) -> tuple[float, float]:
+        """Return the strengths between which the best lies, under noise of that deviation."""
+        return P["nhi"] * noise, P["nlo"] * noise
+
+    def start(self, fit: Fit, guess: np.ndarray) -> SsrState:
+        """Start from `guess`."""
+        return SsrState(guess, guess, self.survey.detail)
+
+    def step(self, state: SsrState, fit: Fit, drive: Drive) -> SsrState:
+        """Shrink the coefficients, then move the point towards the measurements."""
+        basis = KroneckerBasis(state.video.shape, self.time_basis)
+        coefficients = basis.analyse(state.point)
+        shrunk = soft_threshold(coefficients, state.threshold)
+        shrunk[basis.coarsest][0, 0] = coefficients[basis.coarsest][0, 0]  # the scene's mean picture is not sparse
+        video = basis.synthesise(shrunk)
+        threshold = max(P["th"] * self.survey.detail, P["th0"] * drive.strength)
+        dual = (state.point - video) * (threshold / state.threshold)
+        guess, flows = video - dual, state.flows
+        if self.follow_flow:
+            if flows is None or drive.iteration == 20:
+                grey = flow_features(video)
+                flows = np.array([optical_flow(later, now) for now, later in pairwise(grey)])
+            guess -= P["beta"] * flow_penalty_gradient(video, flows)
+        change = fit.prox(guess, drive.strength / threshold) - video
+        figures = {"change_residual": norm(change) / max(norm(video), 1e-20)}
+        return SsrState(video, video + dual + P["relax"] * change, threshold, flows, figures)
+
+    def atoms(self, state: SsrState) -> None:
+        """Return None: nothing is learned."""

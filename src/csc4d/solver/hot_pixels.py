@@ -1,0 +1,48 @@
+"""Unflagged hot and dead pixels. Unlike a small object, such a pixel stands alone and stays put in every exposure."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from csc4d.methods.smooth import fit_means
+from csc4d.numerics.arrays import to_numpy, zeros
+from csc4d.solver.evidence import Evidence
+
+
+def find_hot_pixels(evidence: Evidence) -> np.ndarray:
+    """Return the ``(row, col)`` detector pixels whose residual under a flat video no scene would explain."""
+    seen, fit = evidence.seen, evidence.fit()
+    residual = to_numpy(fit.residual(fit_means(fit, evidence.shape)))
+    level, wobble = _over_exposures(residual, seen)
+    around = _neighbours(level)
+    low, high = around[..., 1], around[..., -2]  # one neighbour on each side is set aside, since it may be hot too
+    excess = np.maximum(level - high, low - level)
+    count = seen.sum(axis=(0, 1))
+    ratio = excess / np.maximum(high - low, max(float(np.median(high - low)), 1e-3))
+
+    if _spreads_points(evidence):
+        apart = ratio > 3
+    else:  # a white glint of one pixel looks the same, so only a gross one is blamed on the detector
+        apart = (ratio > 10) | ((ratio > 1.5) & (excess > 1.2))
+    readings = to_numpy(evidence.measurements).std(axis=(0, 1))
+    stuck = (count >= 4) & (readings < 0.02 * _neighbours(readings)[..., 1]) & (excess > 0)
+    return (count > 0) & (stuck | (apart & (wobble < 0.25 * excess + 1.5 * _neighbours(wobble)[..., -2])))
+
+
+def _over_exposures(values: np.ndarray, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each detector pixel's mean and deviation over frames and shots."""
+    count = np.maximum(seen.sum(axis=(0, 1)), 1).astype(values.dtype)
+    mean = np.sum(values * seen, axis=(0, 1)) / count
+    return mean, np.sqrt(np.sum((values - mean) ** 2 * seen, axis=(0, 1)) / count)
+
+
+def _neighbours(image: np.ndarray) -> np.ndarray:
+    """Return each pixel's eight neighbours, sorted."""
+    windows = sliding_window_view(np.pad(image, 1, mode="reflect"), (3, 3)).reshape(*image.shape, 9)
+    return np.sort(np.delete(windows, 4, axis=-1), axis=-1)
+
+
+def _spreads_points(evidence: Evidence) -> bool:
+    """Say whether a white point of the scene lights a streak of the detector, as it does behind a prism."""
+    point = zeros(evidence.shape, evidence.measurements)
+    point[:, :, evidence.shape[2] // 2, evidence.shape[3] // 2] = 1
+    return np.count_nonzero(to_numpy(evidence.sensor.forward(point)).any(axis=(0, 1))) > 3

@@ -1,0 +1,73 @@
+"""The noise, estimated from how well held-out and fitted pixels are predicted."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from csc4d.numerics.arrays import Array, namespace
+
+_BINS = 6
+
+Sample = tuple[np.ndarray, np.ndarray]
+"""The prediction and the residual at some pixels."""
+
+
+@dataclass(frozen=True)
+class NoiseLaw:
+    """A variance of ``floor + slope × signal``, and its root mean over the detector."""
+
+    deviation: float
+    floor: float
+    slope: float = 0.0
+
+    @property
+    def kind(self) -> str:
+        """The name that users know."""
+        return "poisson" if self.slope else "gaussian"
+
+    def weights(self, signal: Array) -> Array | float:
+        """Return the weight of each pixel's residual.
+
+        The squared residual is weighted by one over the deviation, not the variance: the right threshold of a
+        sparse prior grows with the deviation, and the threshold is the same everywhere.
+        """
+        if not self.slope:
+            return 1.0
+        variance = self.floor + self.slope * namespace(signal).clip(signal, min=0.0)
+        return (variance / self.deviation**2 + 0.05) ** -0.25
+
+
+def stated_law(kind: str, snr: float, signal: np.ndarray) -> NoiseLaw:
+    """Return the law of noise at that SNR in dB, given a sample of the noisy measurements."""
+    variance = max(float(np.mean(signal**2)) / (1 + 10 ** (snr / 10)), 1e-20)
+    if kind == "poisson" and signal.mean() > 0:
+        return NoiseLaw(math.sqrt(variance), 0.0, variance / float(signal.mean()))
+    return NoiseLaw(math.sqrt(variance), variance)
+
+
+def estimate_laws(held: Sample, fitted: Sample) -> tuple[NoiseLaw, NoiseLaw]:
+    """Return an estimate of the noise and an upper bound, from held-out pixels and as many fitted ones.
+
+    A fit absorbs some of the noise, by the same factor that a prediction adds error. So the product of the two
+    residuals' deviations estimates the variance, and it is taken at each level of the signal.
+    """
+    (levels, outside), (_, inside) = _deviations(*held), _deviations(*fitted)
+    return _law(levels, outside * inside), _law(levels, outside * outside)
+
+
+def _deviations(prediction: np.ndarray, residual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the signal and the residual's deviation, in equally filled bins of the signal."""
+    groups = np.array_split(np.argsort(prediction), min(_BINS, max(1, len(prediction) // 100)))
+    levels = np.array([max(prediction[group].mean(), 0) for group in groups])
+    # The mean magnitude is less swayed than the rms by the few large errors at edges.
+    return levels, math.sqrt(math.pi / 2) * np.array([np.abs(residual[group]).mean() for group in groups]) + 1e-10
+
+
+def _law(levels: np.ndarray, variances: np.ndarray) -> NoiseLaw:
+    variance = float(variances.mean())
+    if len(levels) > 2 and variances[-1] > 1.6 * variances[0] and levels[-1] > 1.2 * levels[0]:
+        slope, floor = np.polyfit(levels, variances, 1, w=1 / (variances + 0.1 * variance))
+        if slope > 0:
+            return NoiseLaw(math.sqrt(variance), max(float(floor), 0.0), float(slope))
+    return NoiseLaw(math.sqrt(variance), variance)

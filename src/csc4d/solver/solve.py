@@ -1,0 +1,194 @@
+"""One self-tuned reconstruction of measurements that fit in memory."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
+
+import numpy as np
+
+from csc4d.cameras.noise import Noise
+from csc4d.methods.protocol import Method, Survey
+from csc4d.methods.smooth import fit_means, fit_smooth, survey
+from csc4d.numerics.arrays import Array, like, pick, rms, to_numpy
+from csc4d.numerics.threads import use_threads
+from csc4d.sensors.protocol import Sensor, sums_of
+from csc4d.solver.evidence import Evidence
+from csc4d.solver.hot_pixels import find_hot_pixels
+from csc4d.solver.loop import Run, Stop, iterate
+from csc4d.solver.noise import stated_law
+from csc4d.solver.settings import Settings
+from csc4d.solver.tuner import Choice, Known, Tuner, TunerState
+
+Progress = Callable[[int, int, str], object]
+"""Told ``(done, total, label)`` after each iteration. Returning True cancels the run."""
+P = dict(first="ssr")
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Measurements and the sensor that made them.
+
+    Attributes
+    ----------
+    measurements, weights
+        A pixel that is NaN, or whose weight is zero, is left out.
+    guess
+        A first estimate, if there is a better one than a smooth fit.
+    extras
+        Further attributes of the ``csc4d`` method, such as the side camera's video.
+    polish
+        A last step for the default method's video.
+    """
+
+    sensor: Sensor
+    measurements: Array
+    weights: Array | None = None
+    guess: Array | None = None
+    extras: dict[str, Any] = field(default_factory=dict)
+    polish: Callable[[Array], Array] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """What a run learned, apart from its video. Runs that share one treat their parts of a scene alike."""
+
+    units: tuple[float, float]
+    survey: Survey
+    choice: Choice | None
+    atoms: np.ndarray | None
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """The outcome of a run. The video and codes are in the user's units, and all else at unit scale."""
+
+    video: Array
+    lesson: Lesson
+    history: list[dict[str, float]]
+    stopped: Stop
+    held_out_error: float | None
+    hot_pixels: np.ndarray
+    codes: Any = None
+    smooth: Array | None = None
+
+
+class Checkpoint(Protocol):
+    """Somewhere to keep a run's state now and then."""
+
+    def load(self) -> tuple[Run, TunerState] | None:
+        """Return what was last kept."""
+
+    def offer(self, run: Run, tuning: TunerState) -> None:
+        """Keep this state, if it is time to."""
+
+
+def solve(
+    problem: Problem,
+    settings: Settings,
+    *,
+    lesson: Lesson | None = None,
+    callback: Progress | None = None,
+    checkpoint: Checkpoint | None = None,
+    keep_codes: bool = False,
+) -> Solution:
+    """Recover the video. With a `lesson` from another run, follow its dictionary and settings rather than tune."""
+    with use_threads():
+        evidence, hot = _screened(problem, settings, lesson.units if lesson else None)
+        unit = evidence.scale / evidence.gain
+        guess, found = first_estimate(evidence, None if problem.guess is None else problem.guess / unit)
+        if settings.method == "bicubic":
+            return Solution(guess * unit, Lesson((evidence.scale, evidence.gain), found, None, None), [], "finished", None, hot)
+        if lesson:
+            found = replace(lesson.survey, shape=found.shape)
+            settings = settings if lesson.atoms is None else _frozen(settings, lesson.atoms)
+        noise = _stated_noise(evidence, settings)
+        if settings.method != "tight" and noise == "auto" and not lesson and len(evidence.held):
+            noise = _scout_noise(evidence, found, guess, settings.seed)
+        if settings.method == "csc4d" and problem.guess is None:
+            known = (lesson.choice.noise or "none") if lesson and lesson.choice else noise
+            guess = _rehearse(evidence, Settings("ssr").build(found), guess, known)[0]
+        extras = problem.extras | ({"smooth": problem.extras["smooth"] / unit} if "smooth" in problem.extras else {})
+        method = settings.build(found, **extras)
+        iterations = settings.max_iterations or method.iterations
+        tuner = Tuner(evidence, method, iterations, noise=noise, boost=settings.strength, given=lesson.choice if lesson else None)
+        if kept := checkpoint.load() if checkpoint else None:
+            run = kept[0]
+            tuner.restore(kept[1])
+        else:
+            run = Run(method.start(tuner.fit, guess))
+        del guess, kept
+
+        def after_step(run: Run) -> object:
+            if checkpoint:
+                checkpoint.offer(run, tuner.state)
+            return callback(len(run.history), iterations, f"Recovering ({settings.method})") if callback else None
+
+        tolerance = method.tolerance if settings.tolerance is None else settings.tolerance
+        stopped = iterate(method, tuner, run, iterations=iterations, tolerance=tolerance, after_step=after_step)
+        if stopped == "out of iterations" and settings.method == "tight" and not settings.max_iterations:
+            stopped = "finished"  # its schedule is the whole of it: there is no optimum to converge to
+        choice, trial, video = tuner.state.choice, tuner.state.chosen, run.state.video
+        P["debug"] = tuner.state, video * unit, tuner.fit.prox(video, 0) * unit
+        if choice and choice.agreement:
+            video = video + choice.agreement * (tuner.fit.prox(video, 0) - video)
+        if problem.polish and settings.method == "tight" and stopped != "cancelled":
+            video = problem.polish(video)
+        atoms = method.atoms(run.state)
+        solution = Solution(
+            video * unit,
+            Lesson((evidence.scale, evidence.gain), found, choice, None if atoms is None else to_numpy(atoms)),
+            run.history,
+            stopped,
+            trial.held_out_error if trial else None,
+            hot,
+        )
+        if keep_codes and hasattr(method, "codes"):
+            return replace(solution, codes=method.codes(run.state) * unit, smooth=run.state.smooth * unit)
+        return solution
+
+
+def _screened(problem: Problem, settings: Settings, units: tuple[float, float] | None) -> tuple[Evidence, np.ndarray]:
+    """Return the evidence without its hot pixels, and those pixels."""
+    y, weights = problem.measurements, 1.0 if problem.weights is None else problem.weights
+    evidence = Evidence(problem.sensor, y, weights, settings.seed, units)
+    hot = np.zeros(y.shape[-2:], bool)
+    if not settings.keep_hot_pixels and y.ndim == 4 and sums_of(problem.sensor) in ("bands", "frames"):
+        for _ in range(3):  # the grossest pixels inflate the scale by which the others are judged
+            if not (found := find_hot_pixels(evidence)).any():
+                break
+            hot |= found
+            evidence = Evidence(problem.sensor, y, weights * like(~hot, y), settings.seed, units)
+    return evidence, hot
+
+
+def first_estimate(evidence: Evidence, guess: Array | None = None) -> tuple[Array, Survey]:
+    """Return a smooth fit that has not seen the held-out pixels, or `guess`, and what it says of the job."""
+    fit = evidence.fit(hold=True)
+    guess = fit_smooth(fit, fit_means(fit, evidence.shape)) if guess is None else guess
+    residual = evidence.measurements - evidence.predict(guess)
+    return guess, survey(fit, guess, rms(pick(residual, evidence.held) if len(evidence.held) else residual))
+
+
+def _rehearse(evidence: Evidence, method: Method, guess: Array, noise: Known) -> tuple[Array, Choice | None]:
+    """Run a method until it would release the held-out pixels, so that its estimate has not seen them."""
+    tuner = Tuner(evidence, method, method.iterations, noise=noise)
+    run = Run(method.start(tuner.fit, guess))
+    iterate(method, tuner, run, iterations=method.iterations, tolerance=0, after_step=lambda _: bool(tuner.state.choice))
+    return run.state.video, tuner.state.choice
+
+
+def _scout_noise(evidence: Evidence, found: Survey, guess: Array, seed: int) -> Known:
+    """Return the noise that a quick `tight` run meets. A weaker model mistakes detail that it misses for noise."""
+    choice = _rehearse(evidence, Settings(effort="preview", seed=seed).build(found), guess, "auto")[1]
+    return choice.noise if choice and choice.noise and choice.agreement < 0.7 else "none"
+
+
+def _stated_noise(evidence: Evidence, settings: Settings) -> Known:
+    noise = settings.stated_noise()
+    if isinstance(noise, Noise):
+        return stated_law(noise.kind, noise.snr, to_numpy(evidence.measurements)[evidence.seen])
+    return noise
+
+
+def _frozen(settings: Settings, atoms: np.ndarray) -> Settings:
+    return replace(settings, dictionary=atoms, freeze=True, atom_count=None, atom_shape=None)

@@ -1,0 +1,165 @@
+"""Self-tuning within one run, for every method.
+
+1. The strength falls while a few pixels are held out. If their error stops falling with it, the fit has met noise.
+2. A second descent, scaled to that noise, looks for the least held-out error.
+3. The held-out pixels are released, and the run settles at the chosen strength.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from csc4d.methods.protocol import Drive, Fit, Method
+from csc4d.numerics.arrays import Array, pick, rms
+from csc4d.solver.evidence import Evidence
+from csc4d.solver.noise import NoiseLaw, estimate_laws
+from csc4d.solver.search import Descent, Trial
+
+Known = NoiseLaw | Literal["auto", "none"]
+"""What is known of the noise: its law, that there is none, or nothing."""
+
+# Shares of the run.
+_SEARCH, _APPROACH, _REFINE, _RELEASE = 0.65, 0.2, 0.25, 0.88
+# Held-out errors, over the rms measurement. Below the first, one that has stopped falling is put down to fine
+# detail. Above the second, even one that still falls is tested for noise.
+_QUIET, _LOUD = 0.01, 0.025
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What self-tuning decides.
+
+    Attributes
+    ----------
+    strength
+        The weight of the prior.
+    noise
+        The noise that the fit allows for, or None if the measurements count as exact.
+    agreement
+        The share of the last residual that is put back into the video.
+    """
+
+    strength: float
+    noise: NoiseLaw | None
+    agreement: float
+
+
+@dataclass
+class TunerState:
+    """Everything about the tuning that changes during a run."""
+
+    descent: Descent
+    noise: NoiseLaw | None = None
+    trust: Array | float = 1.0  # the weights that follow from the noise
+    refining: bool = False
+    chosen: Trial | None = None
+    choice: Choice | None = None
+    settled_at: int = 0
+
+
+class Tuner:
+    """Steer a method by the error of the pixels that it cannot see.
+
+    Parameters
+    ----------
+    noise
+        What is known of the noise.
+    boost
+        Multiplies the chosen strength.
+    given
+        A choice made elsewhere, which this run only follows.
+    """
+
+    def __init__(
+        self,
+        evidence: Evidence,
+        method: Method,
+        iterations: int,
+        *,
+        noise: Known = "auto",
+        boost: float = 1.0,
+        given: Choice | None = None,
+    ) -> None:
+        self._evidence, self._method, self._iterations = evidence, method, iterations
+        self._boost, self._given, self._blind = boost, given, noise == "auto" and not given
+        law = given.noise if given else noise if isinstance(noise, NoiseLaw) else None
+        first, last = method.search()
+        share = _SEARCH
+        if given:
+            last, share = given.strength, 2 * _APPROACH if law else _SEARCH
+        elif law:
+            last, share = method.refine(law.deviation)[0], _APPROACH
+        self.restore(TunerState(Descent(max(first, last), last, 0, max(1, round(share * iterations))), law))
+
+    def restore(self, state: TunerState) -> None:
+        """Go on from `state`."""
+        self.state = state
+        self.fit: Fit = self._evidence.fit(state.trust, hold=state.choice is None)
+
+    def drive(self, iteration: int) -> Drive:
+        """Return what that iteration should do."""
+        state = self.state
+        noise = state.noise.deviation if state.noise else 0.0
+        if state.choice:
+            return Drive(state.choice.strength, noise, iteration, iteration - state.settled_at + 1)
+        return Drive(state.descent.strength(iteration), noise, iteration)
+
+    def observe(self, iteration: int, video: Array) -> dict[str, float]:
+        """Take in the estimate after that iteration, and return the errors for the history."""
+        state, descent = self.state, self.state.descent
+        if state.choice:
+            return {}
+        prediction = self._evidence.predict(video)
+        if trial := self._trial(descent.strength(iteration), prediction):
+            descent.note(iteration, trial)
+        ended = iteration + 1 >= descent.stop
+        turned = self._met_noise(ended)
+        if turned or ended:
+            self._next_stage(iteration + 1, trial, turned)
+            state.trust = state.noise.weights(prediction) if state.noise else 1.0
+            self.restore(state)
+        return {"held_out_error": trial.held_out_error, "fit_error": trial.fit_error} if trial else {}
+
+    def _trial(self, strength: float, prediction: Array) -> Trial | None:
+        evidence = self._evidence
+        if not len(evidence.held):
+            return None
+        held, fitted = (
+            (signal := pick(prediction, pixels), pick(evidence.measurements, pixels) - signal)
+            for pixels in (evidence.held, evidence.probes)
+        )
+        return Trial(strength, held[1] ** 2, rms(fitted[1]), *estimate_laws(held, fitted))
+
+    def _met_noise(self, ended: bool) -> bool:
+        """Say whether a lower strength would now only fit what cannot be predicted."""
+        descent, patience = self.state.descent, max(2, self._iterations // 25)
+        if descent.best is None or not (self._blind or self.state.refining):
+            return False
+        floor = descent.best.noise_bound.deviation
+        stalled = descent.stalled >= patience and floor > _QUIET
+        return descent.overfitted >= patience or stalled or (ended and floor > _LOUD)
+
+    def _next_stage(self, iteration: int, last: Trial | None, turned: bool) -> None:
+        state, best = self.state, self.state.descent.best
+        law = state.noise or (best.noise_bound if best and turned else None)
+        # If the best predictor nearly interpolates, what it cannot predict is detail, and not noise.
+        detail = self._blind and state.refining and best and best.fit_share < 0.5
+        if self._given:
+            self._settle(iteration, last, self._given)
+        elif law is None or detail:
+            self._settle(iteration, best if detail else last, Choice(self._boost * self._method.search()[1], None, 1.0))
+        elif best and state.refining:
+            agreement = min(max(4 * (0.72 - best.fit_share), 0.0), 1.0) if self._blind else 0.0
+            self._settle(iteration, best, Choice(self._boost * best.strength, best.noise if self._blind else law, agreement))
+        else:
+            high, low = self._method.refine(law.deviation)
+            length = round((_REFINE if self._blind else _SEARCH - _APPROACH) * self._iterations)
+            stop = min(iteration + length, round(_RELEASE * self._iterations))
+            if best and stop - iteration >= 6:
+                state.noise, state.refining, state.descent = law, True, Descent(high, low, iteration, stop)
+            else:
+                self._settle(iteration, best, Choice(self._boost * math.sqrt(high * low), law, 0.0))
+
+    def _settle(self, iteration: int, trial: Trial | None, choice: Choice) -> None:
+        state = self.state
+        state.chosen, state.choice, state.noise, state.settled_at = trial, choice, choice.noise, iteration
