@@ -36,12 +36,11 @@ def test_the_fast_solver_gives_the_textbooks_iterates(kind, dtype, error, change
     now = admm.begin(bank, atoms.astype(dtype), start.astype(dtype), rho=first[0], sigma=first[1])
     for _ in range(12):
         penalties.append((now.coding.penalty, now.learning.penalty))
-        now = admm.advance(bank, now, lambda z, rho: sensor.prox(y, z, rho), 0.01, adapt=change == "by rule")
+        admm.advance(bank, now, lambda z, rho: sensor.prox(y, z, rho), 0.01, adapt=change == "by rule")
         seen.append((dense_codes(bank, now), now.atoms[0], now.coding.fitted, now.learning.fitted))
         if change == "by force":
             halves = zip((now.coding, now.learning), rng.choice([0.5, 1, 3], 2).tolist(), strict=True)
-            coding, learning = (replace(half, penalty=half.penalty / ratio, ratio=ratio) for half, ratio in halves)
-            now = replace(now, coding=coding, learning=learning)
+            now.coding, now.learning = (replace(half, penalty=half.penalty / ratio, ratio=ratio) for half, ratio in halves)
 
     assert all(len(set(values)) > 1 for values in zip(*penalties, strict=True)) == (change != "never")
     assert seen[-1][0].any()

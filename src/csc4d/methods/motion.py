@@ -26,16 +26,20 @@ def match_blocks(grey: np.ndarray, margin: float) -> np.ndarray:
     grey = np.pad(grey.astype(np.float32), rest, mode="edge")
     wide = np.pad(grey, [(0, 0), (_RADIUS, _RADIUS), (_RADIUS, _RADIUS)], mode="edge")
     pairs = [(0, t, t + 1) for t in range(len(grey) - 1)] + [(1, t, t - 1) for t in range(1, len(grey))]
-    parallel(lambda p: _match(grey[p[1]], wide[p[2]], 9 * CELL * CELL * margin, motion[p[0], p[1]]), pairs)
+    rows, cols = motion.shape[2:4]
+
+    def match(pair: tuple[int, int, int]) -> None:
+        way, frame, other = pair
+        scratch = [np.full((rows, cols), np.inf), np.zeros((rows + 2, cols + 2)), np.zeros(cols * CELL)]
+        _match(grey[frame], wide[other], 9 * CELL**2 * margin, motion[way, frame], *map(np.float32, scratch))
+
+    parallel(match, pairs)
     return motion
 
 
 @kernel
-def _match(frame: np.ndarray, other: np.ndarray, margin: float, motion: np.ndarray) -> None:
+def _match(frame: np.ndarray, other: np.ndarray, margin: float, motion: np.ndarray, best: np.ndarray, cells: np.ndarray, line: np.ndarray) -> None:
     rows, cols = motion.shape[:2]
-    best = np.full((rows, cols), np.float32(np.inf))
-    cells = np.zeros((rows + 2, cols + 2), np.float32)
-    line = np.zeros(cols * CELL, np.float32)
     for down in range(-_RADIUS, _RADIUS + 1):
         for right in range(-_RADIUS, _RADIUS + 1):
             for i in range(rows):

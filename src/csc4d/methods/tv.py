@@ -104,7 +104,6 @@ def _ascend(
 ) -> None:
     """Move the duals up the differences of `video`, and back inside their bounds."""
     frames, bands, rows, cols = video.shape
-    right = np.empty(cols, video.dtype)
     for line in range(first, last):
         t, b = divmod(line, bands)
         for r in range(rows):
@@ -115,11 +114,10 @@ def _ascend(
                 for c in range(cols):
                     dual[c] += relax * (min(max(dual[c] + step * (following[c] - here[c]), -bound), bound) - dual[c])
             below, down, across, step, one = video[t, b, min(r + 1, rows - 1)], duals[2, t, b, r], duals[3, t, b, r], steps[2], bounds[2]
-            for c in range(cols - 1):
-                right[c] = here[c + 1]
-            right[cols - 1] = here[cols - 1]
+            right = here[1:]
             for c in range(cols):
-                p, q = down[c] + step * (below[c] - here[c]), across[c] + step * (right[c] - here[c])
+                ahead = right[c] if c < cols - 1 else here[c]
+                p, q = down[c] + step * (below[c] - here[c]), across[c] + step * (ahead - here[c])
                 shrink = one / max(np.sqrt(p * p + q * q), one)
                 down[c] += relax * (p * shrink - down[c])
                 across[c] += relax * (q * shrink - across[c])

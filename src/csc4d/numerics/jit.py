@@ -6,7 +6,9 @@ from typing import Any
 import numba
 
 # NaN and infinity keep their meaning, so that divergence is seen.
+# Kernels allocate nothing, so they need not count references to arrays, which costs an atomic step in inner loops.
 _OPTIONS: dict[str, Any] = {
+    "_nrt": False,
     "nogil": True,
     "error_model": "numpy",
     "fastmath": {"contract", "reassoc", "arcp", "nsz", "afn"},
@@ -22,6 +24,5 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 
 def inline(function: Callable[..., Any]) -> Any:
-    """Compile a helper that only kernels call. It allocates nothing, so it counts no references to its arrays."""
-    options: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, **_OPTIONS}
-    return numba.njit(**options)(function)
+    """Compile a helper that only kernels call."""
+    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)

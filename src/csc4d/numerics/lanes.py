@@ -98,15 +98,40 @@ def larger(typing: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
-def total(typing: Any, vector: Any) -> Any:
-    """Return the sum over lanes."""
+def fetch(typing: Any, array: Any, point: Any) -> Any:
+    """Ask for a point to be brought into the cache. It may lie beyond the array."""
 
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kind = ir.FunctionType(ir.FloatType(), [ir.FloatType(), _IR])
-        reduce = cgutils.get_or_insert_function(builder.module, kind, f"llvm.vector.reduce.fadd.v{LANES}f32")
-        return builder.call(reduce, [ir.Constant(ir.FloatType(), 0), values[0]], fastmath=("reassoc", "nsz"))
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        byte, word = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [byte, word, word, word])
+        prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for half in _halves(context, builder, signature, values):
+            builder.call(prefetch, [builder.bitcast(half, byte), word(0), word(2), word(1)])
 
-    return types.float32(vector), build
+    return types.none(array, types.int64), build
+
+
+@intrinsic
+def store_totals(typing: Any, array: Any, row: Any, vectors: Any) -> Any:
+    """Write the sums over lanes of eight vectors to a row of an ``(n, 8)`` float32 array.
+
+    Folding them together takes a third of the instructions of eight separate sums.
+    """
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        def fold(a: Any, b: Any, count: int) -> Any:
+            """Add neighbouring lanes: those of `a`, and then those of `b`."""
+            picks = [ir.Constant(ir.VectorType(ir.IntType(32), count), list(range(i, 2 * count, 2))) for i in (0, 1)]
+            return builder.fadd(*(builder.shuffle_vector(a, b, pick) for pick in picks))
+
+        parts = cgutils.unpack_tuple(builder, values[2])
+        while len(parts) > 1:
+            parts = [fold(a, b, LANES) for a, b in zip(parts[::2], parts[1::2], strict=True)]
+        totals = fold(parts[0], parts[0], 8)
+        data = context.make_array(signature.args[0])(context, builder, values[0]).data
+        builder.store(totals, builder.gep(builder.bitcast(data, totals.type.as_pointer()), [values[1]]), align=4)
+
+    return types.none(array, types.int64, types.UniTuple(_VECTOR, 8)), build
 
 
 @inline

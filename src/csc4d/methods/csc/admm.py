@@ -8,14 +8,19 @@ Z′ + A′* gap′ − Z, so its part in the next solve follows from sums over 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from csc4d.methods.csc.bank import Bank, Sums
-from csc4d.numerics.arrays import Array, Shape, namespace, norm, zeros
+from csc4d.numerics.arrays import Array, compiled, namespace, norm, zeros
 from csc4d.numerics.fourier import signal, signal_norm, spectrum
+from csc4d.numerics.threads import parallel
 
 Prox = Callable[[Array, float], Array]
 """The data term's ``prox(guess, rho)``."""
 
+T = TypeVar("T")
+
+_PIECE = 100_000
 _IMBALANCE, _PENALTY_RANGE = 10, 1024
 
 
@@ -32,7 +37,7 @@ class Half:
     dual_residual: float = math.inf
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Iterate:
     """All that Algorithm 1 carries from one iteration to the next. Pairs are (current, previous)."""
 
@@ -58,22 +63,36 @@ def begin(bank: Bank, atoms: Array, fitted: Array, *, rho: float = 1.0, sigma: f
     return Iterate(pair, codes, sums, coding, None if sigma is None else replace(coding, penalty=sigma))
 
 
-def advance(bank: Bank, now: Iterate, prox: Prox, sparsity: float, *, adapt: bool = True) -> Iterate:
-    """Update the codes and then the atoms. The previous codes of `now` are overwritten."""
-    shape, atoms, learning = tuple(now.coding.fitted.shape), now.atoms, now.learning
-    coding, synthesis = _solve(now.coding, now.sums, prox)
-    threshold = sparsity / coding.penalty
-    code_norm, sums = bank.update_codes(now.codes, atoms, coding.gap, threshold, hold_codes=learning is not None)
-    codes = now.codes[::-1]
-    coding = _measure(now.coding, coding, synthesis, now.sums.product, sums.product, shape, adapt)
+def advance(bank: Bank, now: Iterate, prox: Prox, sparsity: float, *, adapt: bool = True) -> None:
+    """Update the codes and then the atoms. It works in place, so that each array is freed as soon as it is spent."""
+
+    def update(old: Half, refresh: Callable[[Half], Sums]) -> Half:
+        new, synthesis = _solve(old, now.sums, prox)
+        before = now.sums.product
+        del now.sums
+        now.sums = refresh(new)
+        return _measure(old, new, synthesis, before, now.sums.product, adapt)
+
+    def shrink_codes(half: Half) -> Sums:
+        learns = now.learning is not None
+        now.code_norm, sums = bank.update_codes(now.codes, now.atoms, half.gap, sparsity / half.penalty, hold_codes=learns)
+        now.codes = now.codes[1], now.codes[0]
+        return sums
+
+    def project_atoms(half: Half) -> Sums:
+        now.atoms = normalise(now.atoms[0] + bank.correlate(now.codes[0], half.gap, now.atoms[0])), now.atoms[0]
+        return bank.sums(now.codes, now.atoms)
+
+    now.coding = update(now.coding, shrink_codes)
     if now.learning is not None:
-        before = sums.product
-        learning, synthesis = _solve(now.learning, sums, prox)
-        atoms = normalise(atoms[0] + bank.correlate(codes[0], learning.gap, atoms[0])), atoms[0]
-        del sums
-        sums = bank.sums(codes, atoms)
-        learning = _measure(now.learning, learning, synthesis, before, sums.product, shape, adapt)
-    return Iterate(atoms, codes, sums, coding, learning, code_norm)
+        now.learning = update(now.learning, project_atoms)
+
+
+def _by_frames(work: Callable[[slice], T], array: Array) -> list[T]:
+    """Do elementwise `work` on all threads, in pieces that stay in their caches."""
+    frames = array.shape[0]
+    step = max(1, frames * _PIECE // math.prod(array.shape)) if compiled(array.real) else frames
+    return parallel(work, [slice(start, start + step) for start in range(0, frames, step)])
 
 
 def _solve(half: Half, sums: Sums, prox: Prox) -> tuple[Half, Array]:
@@ -82,15 +101,15 @@ def _solve(half: Half, sums: Sums, prox: Prox) -> tuple[Half, Array]:
     dual = half.dual if tau == 1 else tau * half.dual
     target = half.fitted - dual
     synthesis = spectrum(target, shape)
-    # gap = (F(u − f) − Σ A (Z − G)) / (1 + Σ|A|²), where Σ A G = τ (lagged + cross gap′ − product).
-    gap = sums.cross * half.gap
-    gap += sums.lagged
-    gap -= sums.product
-    gap *= tau
-    gap -= sums.product
-    gap += synthesis
-    gap *= 1 / (1 + sums.power)
-    synthesis -= gap
+    gap = namespace(synthesis).empty_like(synthesis)
+
+    def solve(part: slice) -> None:
+        # Σ A (Z − G), with the dual G = τ (Z′ + A′* gap′ − Z)
+        prior = sums.product[part] - tau * (sums.lagged[part] + sums.cross[part] * half.gap[part] - sums.product[part])
+        gap[part] = (synthesis[part] - prior) * (1 / (1 + sums.power[part]))
+        synthesis[part] -= gap[part]
+
+    _by_frames(solve, gap)
     guess = signal(synthesis, shape)
     guess += dual
     fitted = prox(guess, half.penalty)
@@ -98,14 +117,24 @@ def _solve(half: Half, sums: Sums, prox: Prox) -> tuple[Half, Array]:
     return Half(fitted, guess, gap, half.penalty), synthesis
 
 
-def _measure(old: Half, new: Half, synthesis: Array, before: Array, after: Array, shape: Shape, adapt: bool) -> Half:
+def _measure(old: Half, new: Half, synthesis: Array, before: Array, after: Array, adapt: bool) -> Half:
     """Add the relative residuals and, to `adapt`, move the penalty towards their balance (Boyd et al., §3.4.1).
 
     The paper's residuals hold x − v, which is never formed here. Its image D (x − v) stands in for it.
     """
-    size = max(norm(new.fitted), 1e-20)
-    primal = math.hypot(norm(new.dual - old.ratio * old.dual), signal_norm(synthesis - after, shape)) / size
-    dual = math.hypot(norm(new.fitted - old.fitted), signal_norm(after - before, shape)) / size
+    shape = tuple(new.fitted.shape)
+
+    def norms(part: slice) -> list[float]:
+        return [
+            norm(new.fitted[part]),
+            norm(new.dual[part] - old.ratio * old.dual[part]),  # D x − u
+            signal_norm(synthesis[part] - after[part], shape),
+            norm(new.fitted[part] - old.fitted[part]),
+            signal_norm(after[part] - before[part], shape),
+        ]
+
+    size, *gaps = (math.hypot(*parts) for parts in zip(*_by_frames(norms, after), strict=True))
+    primal, dual = math.hypot(*gaps[:2]) / max(size, 1e-20), math.hypot(*gaps[2:]) / max(size, 1e-20)
     penalty = new.penalty
     if adapt and primal > _IMBALANCE * penalty * dual:
         penalty = min(2 * penalty, _PENALTY_RANGE)

@@ -51,7 +51,7 @@ class LaneBank:
 
     def _scratch(self) -> np.ndarray:
         frames, bands, rows, cols = self.shape
-        return lanes.empty(max(2 * frames * cols, lane_kernels.PLANES * bands * rows) + LARGEST_RADIX)
+        return lanes.empty(max((2 * frames + 1) * cols + 2, bands * rows) + LARGEST_RADIX)
 
     def _each(self, kernel: lane_kernels.Kernel, total: int, *arguments: object) -> None:
         in_shares(lambda first, last: kernel(first, last, self._plans, self._scratch(), *arguments), total)
@@ -63,11 +63,12 @@ class LaneBank:
 
     def _shrink(self, codes: _Pair, atoms: np.ndarray, gap: np.ndarray, threshold: float, *, back: bool) -> float:
         frames, bands, rows, cols = self.shape
-        penalties = np.zeros(-(-frames * cols // lane_kernels.PLANES))
+        sizes, penalty = np.zeros((frames * cols, 8), np.float32), 0.0
         for old, new, packed in zip(*codes, _pack(atoms), strict=True):
             self._each(lane_kernels.begin_inverse, bands * rows, old, new, packed, np.ascontiguousarray(gap))
-            self._each(lane_kernels.shrink_planes, len(penalties), new, np.float32(threshold), back, penalties)
-        return float(penalties.sum())
+            self._each(lane_kernels.shrink_planes, len(sizes), new, np.float32(threshold), back, sizes)
+            penalty += float(sizes.sum(dtype=np.float64))
+        return penalty
 
     def update_codes(
         self, codes: _Pair, atoms: _Pair, gap: np.ndarray, threshold: float, *, hold_codes: bool
@@ -84,8 +85,9 @@ class LaneBank:
         half = (*self.shape[:3], self.shape[3] // 2 + 1)
         sums = np.zeros(half, np.complex64), np.zeros(half, np.complex64), np.zeros(half, np.complex64)
         power = np.zeros(half, np.float32)
+        flat = tuple(array.reshape(-1).view(np.float32) for array in (*sums, power))
         for group in zip(*codes, *map(_pack, atoms), strict=True):
-            self._each(lane_kernels.add_sums, self.shape[2] // 2 + 1, *group, finish, hold_codes, *sums, power)
+            self._each(lane_kernels.add_sums, self.shape[2] // 2 + 1, *group, finish, hold_codes, flat)
         return Sums(*sums, power)
 
     def correlate(self, codes: np.ndarray, gap: np.ndarray, atoms: np.ndarray) -> np.ndarray:

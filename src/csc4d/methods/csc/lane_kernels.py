@@ -12,13 +12,10 @@ from numpy import ndarray
 
 from csc4d.numerics.jit import inline, kernel
 from csc4d.numerics.lane_fft import LARGEST_RADIX, Plan, fft2
-from csc4d.numerics.lanes import Lanes, add, larger, load, splat, spread, store, times, times_conjugate, total
+from csc4d.numerics.lanes import LANES, add, fetch, larger, load, splat, spread, store, store_totals, times, times_conjugate
 
 Kernel: TypeAlias = Callable[..., None]
 Plans: TypeAlias = tuple[Plan, ...]
-
-PLANES = 2
-"""Neighbouring planes that are fetched together, since memory is read in runs longer than one point."""
 
 
 @inline
@@ -32,8 +29,12 @@ def _block_fft(data: ndarray, at: int, plans: Plans, lines: int, inverse: bool, 
 
 
 @inline
-def _expand(atoms: ndarray, plans: Plans, band: int, row: int, scratch: ndarray, at: int) -> None:
-    """Write the atoms' spectrum for one block into the scratch space. The atoms are tiny, so Q is never stored."""
+def _expand(atoms: ndarray, plans: Plans, band: int, row: int, scratch: ndarray, at: int, codes: ndarray) -> None:
+    """Write the atoms' spectrum for one block into the scratch space. The atoms are tiny, so Q is never stored.
+
+    This needs no memory traffic, so meanwhile it fetches the same block of `codes`.
+    """
+    ahead = (band * codes.shape[1] + row) * codes.shape[2]
     bands, rows, frames, cols = atoms.shape[:4]
     width, zero = len(plans[3].roots), (splat(0), splat(0))
     for point in range(at, at + len(plans[0].roots) * width):
@@ -45,6 +46,7 @@ def _expand(atoms: ndarray, plans: Plans, band: int, row: int, scratch: ndarray,
             for t in range(frames):
                 source, target = ((b * rows + r) * frames + t) * cols, at + t * width
                 for c in range(cols):
+                    fetch(codes, ahead + (source + c) // 2)
                     store(scratch, target + c, add(load(scratch, target + c), times(load(atoms, source + c), turn)))
     _block_fft(scratch, at, plans, frames, False, scratch)
 
@@ -71,7 +73,7 @@ def begin_inverse(
     pitch = old.shape[2]
     for block in range(first, last):
         band, row = divmod(block, old.shape[1])
-        _expand(atoms, plans, band, row, scratch, 0)
+        _expand(atoms, plans, band, row, scratch, 0, old)
         _times_gap(scratch, 0, gap, plans, band, row, scratch)
         for point in range(pitch - 1):
             store(new, block * pitch + point, add(load(scratch, point), load(old, block * pitch + point)))
@@ -86,31 +88,37 @@ def shrink_planes(
     bands, rows, pitch = codes.shape[:3]
     count, spare = bands * rows, scratch[-LARGEST_RADIX:]
     scale, limit, zero = splat(1 / (count * (pitch - 1))), splat(threshold), splat(0)
-    for run in range(first, last):
-        planes = min(PLANES, pitch - 1 - run * PLANES)
+    for plane in range(first, last):
         for block in range(count):
-            for plane in range(planes):
-                store(scratch, plane * count + block, load(codes, block * pitch + run * PLANES + plane))
-        for at in range(0, planes * count, count):
-            fft2(scratch, at, plans[1], plans[2], bands, True, spare)
-            size = zero
-            for point in range(at, at + count):
-                x, y = load(scratch, point)
-                up = larger(x * scale - limit, zero), larger(y * scale - limit, zero)
-                down = larger(zero - x * scale - limit, zero), larger(zero - y * scale - limit, zero)
-                store(scratch, point, (up[0] - down[0], up[1] - down[1]))
-                size = size + ((up[0] + down[0]) + (up[1] + down[1]))
-            sizes[run] += total(size)
-            if back:
-                fft2(scratch, at, plans[1], plans[2], bands, False, spare)
+            store(scratch, block, load(codes, block * pitch + plane))
+        fft2(scratch, 0, plans[1], plans[2], bands, True, spare)
+        size = zero
         for block in range(count):
-            for plane in range(planes):
-                store(codes, block * pitch + run * PLANES + plane, load(scratch, plane * count + block))
+            fetch(codes, block * pitch + plane + 1)
+            x, y = load(scratch, block)
+            up = larger(x * scale - limit, zero), larger(y * scale - limit, zero)
+            down = larger(zero - x * scale - limit, zero), larger(zero - y * scale - limit, zero)
+            store(scratch, block, (up[0] - down[0], up[1] - down[1]))
+            size = size + ((up[0] + down[0]) + (up[1] + down[1]))
+        store_totals(sizes, plane, (size, zero, zero, zero, zero, zero, zero, zero))
+        if back:
+            fft2(scratch, 0, plans[1], plans[2], bands, False, spare)
+        for block in range(count):
+            store(codes, block * pitch + plane, load(scratch, block))
 
 
 @inline
-def _half_total(value: Lanes) -> np.complex64:
-    return np.complex64(complex(total(value[0]), total(value[1]))) * np.float32(0.5)
+def _add_line(sums: tuple[ndarray, ...], at: int, totals: ndarray, mirrored: bool) -> None:
+    """Add half of a line's totals to the half spectra: as they are, or conjugated and at the opposite frequencies."""
+    product, lagged, cross, power = sums[0][2 * at :], sums[1][2 * at :], sums[2][2 * at :], sums[3][at:]
+    real, imaginary = np.float32(0.5), np.float32(-0.5 if mirrored else 0.5)
+    for c in range(len(totals) // 2 + 1):
+        row, i = totals[np.uint64(_mirror(c, len(totals)) if mirrored else c)], np.uint64(2 * c)
+        j = np.uint64(2 * c + 1)
+        product[i], product[j] = product[i] + real * row[0], product[j] + imaginary * row[1]
+        lagged[i], lagged[j] = lagged[i] + real * row[2], lagged[j] + imaginary * row[3]
+        cross[i], cross[j] = cross[i] + real * row[4], cross[j] + imaginary * row[5]
+        power[c] += real * row[6]
 
 
 @kernel
@@ -125,45 +133,39 @@ def add_sums(
     atoms_before: ndarray,
     finish: bool,
     hold_codes: bool,
-    product: ndarray,
-    lagged: ndarray,
-    cross: ndarray,
-    power: ndarray,
+    sums: tuple[ndarray, ...],
 ) -> None:
-    """Add to the `Sums` at row frequencies ±`first` to ±`last`, after `finish`ing the codes' forward transform."""
-    (frames, bands, rows, half), cols, pitch = power.shape, len(plans[3].roots), codes.shape[2]
+    """Add to the `Sums`, as flat floats, at row frequencies ±`first` to ±`last`, after `finish`ing the codes' forward transform."""
+    frames, (bands, rows, pitch), cols = len(plans[0].roots), codes.shape[:3], len(plans[3].roots)
+    (product, lagged, cross, power), half = sums, cols // 2 + 1
+    totals = scratch[2 * pitch :].reshape(-1, 8)[:cols]
     for block in range(bands * rows):
         band, row = divmod(block, rows)
         b, r = plans[1].frequencies[band], plans[2].frequencies[row]
         if not first <= min(r, rows - r) < last:
             continue
+        _expand(atoms, plans, band, row, scratch, 0, codes)
+        _expand(atoms_before, plans, band, row, scratch, pitch - 1, codes_before)
         if finish:
             _block_fft(codes, block * pitch, plans, frames, False, scratch)
-        _expand(atoms, plans, band, row, scratch, 0)
-        _expand(atoms_before, plans, band, row, scratch, pitch - 1)
         for frame in range(frames):
             t = plans[0].frequencies[frame]
-            t2, b2, r2 = _mirror(t, frames), _mirror(b, bands), _mirror(r, rows)
+            near = ((t * bands + b) * rows + r) * half
+            far = ((_mirror(t, frames) * bands + _mirror(b, bands)) * rows + _mirror(r, rows)) * half
+            for line in (near, far):
+                for run in range(line // LANES, (line + half) // LANES + 1):
+                    fetch(product, run), fetch(lagged, run), fetch(cross, run), fetch(power, run // 2)
             for col in range(cols):
                 point = frame * cols + col
                 a, a_before = load(scratch, point), load(scratch, pitch - 1 + point)
                 z, z_before = load(codes, block * pitch + point), load(codes_before, block * pitch + point)
                 if hold_codes:
                     a, a_before, z, z_before = z, z_before, a, a_before
-                az, az_before = _half_total(times(a, z)), _half_total(times(a, z_before))
-                aa_before, aa = _half_total(times_conjugate(a, a_before)), np.float32(0.5) * total(a[0] * a[0] + a[1] * a[1])
-                c = plans[3].frequencies[col]
-                if c < half:
-                    product[t, b, r, c] += az
-                    lagged[t, b, r, c] += az_before
-                    cross[t, b, r, c] += aa_before
-                    power[t, b, r, c] += aa
-                c = _mirror(c, cols)
-                if c < half:
-                    product[t2, b2, r2, c] += az.conjugate()
-                    lagged[t2, b2, r2, c] += az_before.conjugate()
-                    cross[t2, b2, r2, c] += aa_before.conjugate()
-                    power[t2, b2, r2, c] += aa
+                size = a[0] * a[0] + a[1] * a[1]
+                terms = (*times(a, z), *times(a, z_before), *times_conjugate(a, a_before), size, size)
+                store_totals(totals, plans[3].frequencies[col], terms)
+            _add_line(sums, near, totals, False)
+            _add_line(sums, far, totals, True)
 
 
 @kernel

@@ -17,7 +17,7 @@ from csc4d.sensors.compose import Padded, corner, pad
 ATOM_COUNT, ATOM_SHAPE = 30, (3, 8, 8, 8)
 """The papers' dictionary."""
 
-P = dict(c=4.,nhi=2.,nlo=.3,first=.4, last=.06, rho=1., sigma=1., pad=(0,0,0,0), adapt=True, warm=1)
+P = dict(c=40.,nhi=2.,nlo=.3,first=.3, last=.045, rho=1., sigma=1., pad=(0,0,0,0), adapt=True, warm=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +69,7 @@ class ConvolutionalCoding:
     @property
     def iterations(self) -> int:
         """The default length of a run."""
-        return {"preview": 30, "normal": 80, "best": 400}[self.effort]
+        return {"preview": 30, "normal": 100, "best": 400}[self.effort]
 
     def search(self) -> tuple[float, float]:
         """Return the values of λ between which the search falls."""
@@ -114,25 +114,23 @@ class ConvolutionalCoding:
 
     def step(self, state: CscState, fit: Fit, drive: Drive) -> CscState:
         """Take one iteration of Algorithm 1 on y − H l."""
-        smooth, shape, seen = state.smooth, tuple(state.smooth.shape), tuple(state.video.shape)
-        padded = fit if shape == seen else Fit(Padded(fit.sensor, seen, shape), fit.measurements)
-
-        def prox(guess: Array, rho: float) -> Array:
-            fitted = padded.prox(guess * state.unit + smooth, rho)
-            fitted -= smooth
-            fitted /= state.unit
-            return fitted
-
-        iterate = admm.advance(self._bank(smooth), state.iterate, prox, drive.strength / state.unit, adapt=P["adapt"])
-        video = signal(iterate.sums.product, shape)[corner(seen)] * state.unit + smooth[corner(seen)]
+        smooth, unit = state.smooth, state.unit
+        shape, seen = tuple(state.smooth.shape), tuple(state.video.shape)
+        rest = Fit(fit.sensor, fit.residual(smooth[corner(seen)]) / unit)
+        padded = rest if shape == seen else Fit(Padded(fit.sensor, seen, shape), rest.measurements)
+        iterate = state.iterate
+        admm.advance(self._bank(smooth), iterate, padded.prox, drive.strength / unit)
+        video = signal(iterate.sums.product, shape)[corner(seen)]
+        video *= unit
+        video += smooth[corner(seen)]
         residual, halves = fit.residual(video), [half for half in (iterate.coding, iterate.learning) if half]
         figures = {
-            "cost": inner(residual, residual) / 2 + drive.strength * state.unit * iterate.code_norm,
+            "cost": inner(residual, residual) / 2 + drive.strength * unit * iterate.code_norm,
             "primal_residual": max(half.primal_residual for half in halves),
             "dual_residual": max(half.dual_residual for half in halves),
             **dict(zip(("rho", "sigma"), (half.penalty for half in halves), strict=False)),
         }
-        return CscState(smooth, state.unit, iterate, video, figures)
+        return CscState(smooth, unit, iterate, video, figures)
 
     def atoms(self, state: CscState) -> Array:
         """Return the unit atoms as ``(atom, frame, band, row, col)``."""
