@@ -40,7 +40,9 @@ def test_the_fast_solver_gives_the_textbooks_iterates(kind, dtype, error, change
         seen.append((dense_codes(bank, now), now.atoms[0], now.coding.fitted, now.learning.fitted))
         if change == "by force":
             halves = zip((now.coding, now.learning), rng.choice([0.5, 1, 3], 2).tolist(), strict=True)
-            now.coding, now.learning = (replace(half, penalty=half.penalty / ratio, ratio=ratio) for half, ratio in halves)
+            now.coding, now.learning = (
+                replace(half, penalty=half.penalty / ratio, ratio=ratio) for half, ratio in halves
+            )
 
     assert all(len(set(values)) > 1 for values in zip(*penalties, strict=True)) == (change != "never")
     assert seen[-1][0].any()
@@ -82,7 +84,9 @@ def test_a_fixed_dictionary_reaches_sporcos_objective(dtype, rng):
     options = ConvBPDN.Options({"MaxMainIter": 800, "RelStopTol": 1e-6, "AuxVarObj": True})
     peer = ConvBPDN(np.moveaxis(atoms, 0, -1), video, 0.02, options, dimK=0, dimN=4)
     peer.solve()
-    ours = csc4d.sparse_code(video.astype(dtype), 0.02, atoms=atoms, freeze=True, smooth=False, max_iterations=800, tolerance=1e-5)
+    ours = csc4d.sparse_code(
+        video.astype(dtype), 0.02, atoms=atoms, freeze=True, smooth=False, max_iterations=800, tolerance=1e-5
+    )
     assert ours.cost[-1] == pytest.approx(peer.getitstat().ObjFun[-1], rel=1e-3)
     assert ours.estimate.dtype == dtype
 

@@ -43,13 +43,21 @@ def test_any_plan_fits_its_memory_and_blends_back_to_the_whole(seed):
 
 
 def test_a_plan_cuts_across_the_dispersion_first():
-    plan = make_plan(SimpleNamespace(video_shape=(4, 28, 660, 660), grain=(1, 1, 1), reach=(0, 0, 54)), Cost(100, 1), 1e9, 1)
+    plan = make_plan(
+        SimpleNamespace(video_shape=(4, 28, 660, 660), grain=(1, 1, 1), reach=(0, 0, 54)), Cost(100, 1), 1e9, 1
+    )
     assert len(plan.starts[1]) > 4 * len(plan.starts[2])
 
 
 @pytest.mark.parametrize(
     ("sensor", "direction", "method"),
-    [("3d-cassi", None, "tight"), ("c-cassi", "left", "tight"), ("sd-cassi", "down", "tight"), ("c-cassi", "up", "tv"), ("3d-cassi", None, "csc4d")],
+    [
+        ("3d-cassi", None, "tight"),
+        ("c-cassi", "left", "tight"),
+        ("sd-cassi", "down", "tight"),
+        ("c-cassi", "up", "tv"),
+        ("3d-cassi", None, "csc4d"),
+    ],
 )
 def test_tiles_match_the_whole_and_leave_no_seam(sensor, direction, method):
     truth, options = scene(*WIDE), {"method": method, **QUICK}
@@ -65,7 +73,10 @@ def test_tiles_match_the_whole_and_leave_no_seam(sensor, direction, method):
 def test_cacti_and_upscale_are_tiled_too():
     truth = scene(24, 1, 32, 32)
     capture, low = simulate(truth, "cacti", frames_per_snapshot=4), truth[:, :, ::2, ::2]
-    for task, job, options in ((reconstruct, capture, QUICK), (csc4d.upscale, low, {"sampling": "subsample", "effort": "preview"})):
+    for task, job, options in (
+        (reconstruct, capture, QUICK),
+        (csc4d.upscale, low, {"sampling": "subsample", "effort": "preview"}),
+    ):
         whole, tiled = (task(job, memory=share_of(job, share, task), **options) for share in (2, 0.7))
         assert tiled.record["tiles"] > 1
         assert psnr(tiled.video, truth) > psnr(whole.video, truth) - 0.5
@@ -73,7 +84,9 @@ def test_cacti_and_upscale_are_tiled_too():
 
 def test_a_dry_run_prints_the_plan_and_writes_nothing(command, tmp_path):
     capture = simulate(scene(*WIDE), "3d-cassi", output="capture.h5")
-    status, printed, _ = command("reconstruct", "capture.h5", "--dry-run", "--memory", f"{share_of(capture, 0.5) / 1e6}MB")
+    status, printed, _ = command(
+        "reconstruct", "capture.h5", "--dry-run", "--memory", f"{share_of(capture, 0.5) / 1e6}MB"
+    )
     assert status == 0
     assert [line.split()[0] for line in printed.splitlines()] == ["Video", "Tiles", "Memory", "Time"]
     assert "at a time" in printed
@@ -167,7 +180,9 @@ def test_a_full_disk_keeps_the_old_file_and_the_finished_tiles(command, monkeypa
 
     with monkeypatch.context() as patch:
         patch.setattr("csc4d.tiling.blend.shape_of", full)
-        status, _, error = command("reconstruct", "capture.h5", "-o", "video.npy", "--memory", options["memory"], "--max-iterations", 4)
+        status, _, error = command(
+            "reconstruct", "capture.h5", "-o", "video.npy", "--memory", options["memory"], "--max-iterations", 4
+        )
     assert (status, "disk is full" in error) == (1, True)
     assert np.load("video.npy").tolist() == [0, 1, 2]
     result = reconstruct("capture.h5", output="video.npy", callback=stop_at(-1, seen), **options)

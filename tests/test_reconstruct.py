@@ -64,7 +64,9 @@ def test_600_bands_learn_no_more_atoms_than_16_do():
 @pytest.mark.parametrize("level", [0, 3.5])
 def test_all_zero_and_flat_input_are_valid(method, level):
     truth = np.full((2, 4, 24, 24), level, np.float32)
-    assert_allclose(reconstruct(simulate(truth, "3d-cassi", shots=2), method=method, effort="preview").video, truth, atol=0.02)
+    assert_allclose(
+        reconstruct(simulate(truth, "3d-cassi", shots=2), method=method, effort="preview").video, truth, atol=0.02
+    )
 
 
 @pytest.mark.parametrize("method", ["tight", "csc4d", "ssr", "tv"])
@@ -100,7 +102,9 @@ def test_the_values_of_pixels_that_are_left_out_cannot_change_the_result(capture
     weights[2] = 0  # a dropped frame
     sensor, results = capture.rig.operator(), []
     for junk in (0, 1e30, np.nan):
-        results.append(reconstruct(np.where(weights, capture.measurements, np.float32(junk)), sensor, weights=weights, **QUICK))
+        results.append(
+            reconstruct(np.where(weights, capture.measurements, np.float32(junk)), sensor, weights=weights, **QUICK)
+        )
     assert_array_equal(results[0].video, results[1].video)
     assert_array_equal(results[0].video, results[2].video)
     assert results[0].record["left_out_pixels"] == np.count_nonzero(weights == 0)

@@ -51,18 +51,29 @@ def test_a_small_object_with_a_rare_spectrum_survives_as_well_as_under_tv(bands,
     rare = np.zeros_like(background)
     rare[2, :, 20:24, 30:34] = 0.6 * np.exp(-((np.arange(bands) - 0.4 * bands) ** 2))[:, None, None]
     capture = simulate(background + rare, "3d-cassi", noise=noise)
-    kept = {m: np.vdot(reconstruct(capture, method=m).video - background, rare) / np.vdot(rare, rare) for m in ("tight", "tv")}
+    kept = {
+        m: np.vdot(reconstruct(capture, method=m).video - background, rare) / np.vdot(rare, rare)
+        for m in ("tight", "tv")
+    }
     assert kept["tight"] >= kept["tv"]
 
 
 @pytest.mark.parametrize(
     ("sensor", "offset"),
-    [("3d-cassi", (0, 0)), ("3d-cassi", (2, -1)), ("c-cassi", (-0.5, 1.5)), ("sd-cassi", (0, 0)), ("sd-cassi", (-1.3, 2))],
+    [
+        ("3d-cassi", (0, 0)),
+        ("3d-cassi", (2, -1)),
+        ("c-cassi", (-0.5, 1.5)),
+        ("sd-cassi", (0, 0)),
+        ("sd-cassi", (-1.3, 2)),
+    ],
 )
 def test_a_mask_offset_is_found_to_half_a_pixel(sensor, offset):
     truth = scene(*LARGER)
     stated = simulate(truth, sensor).rig
-    capture = replace(simulate(truth, rig=replace(stated, mask=moved_mask(stated.mask, offset)[...]), noise="gaussian:35"), rig=stated)
+    capture = replace(
+        simulate(truth, rig=replace(stated, mask=moved_mask(stated.mask, offset)[...]), noise="gaussian:35"), rig=stated
+    )
     found = check_rig(capture).offset
     assert np.abs(np.subtract(found, offset)).max() <= (0.5 if any(offset) else 0)
 
@@ -98,5 +109,7 @@ def test_a_capture_that_its_rig_cannot_explain_is_refused(case, tmp_path):
 @pytest.mark.parametrize("noise", [None, "gaussian:10"])
 @pytest.mark.parametrize("kind", ["coloured", "grey", "static"])
 def test_a_right_rig_passes_the_check(sensor, noise, kind, rng):
-    truth = {"coloured": scene(*LARGER), "grey": scene(4, 1, 64, 64).repeat(8, axis=1), "static": rng.random(LARGER)}[kind]
+    truth = {"coloured": scene(*LARGER), "grey": scene(4, 1, 64, 64).repeat(8, axis=1), "static": rng.random(LARGER)}[
+        kind
+    ]
     assert check_rig(simulate(truth, sensor, noise=noise)).offset == (0, 0)

@@ -10,7 +10,9 @@ from csc4d import upscale
 
 
 def boxed(video, bands=1, rows=2, cols=2):
-    return video.reshape(len(video), -1, bands, video.shape[2] // rows, rows, video.shape[3] // cols, cols).mean((2, 4, 6))
+    return video.reshape(len(video), -1, bands, video.shape[2] // rows, rows, video.shape[3] // cols, cols).mean(
+        (2, 4, 6)
+    )
 
 
 def test_bicubic_keeps_a_ramp_and_agrees_with_its_input():

@@ -87,7 +87,9 @@ class Capture:
             lines = np.moveaxis(measurements, axis, 0)
             lines[: reach if part.start else 0] = np.nan
             lines[len(lines) - (reach if part.stop < self.video_shape[axis] else 0) :] = np.nan
-        mask = self.rig.mask[exposures if self.rig.mask.shape[0] > 1 else everything, everything, everything, rows, cols]
+        mask = self.rig.mask[
+            exposures if self.rig.mask.shape[0] > 1 else everything, everything, everything, rows, cols
+        ]
         side = None if self.side is None else np.asarray(self.side[frames, everything, rows, cols], np.float32)
         return Capture(measurements, replace(self.rig, mask=np.asarray(mask)), self.units, side)
 

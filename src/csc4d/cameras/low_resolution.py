@@ -40,7 +40,9 @@ class LowResolution:
 
     def __post_init__(self) -> None:
         if not all(isinstance(factor, int | np.integer) and 1 <= factor <= _MOST_FACTOR for factor in self.factors):
-            raise InputError(f"Each factor must be a whole number from 1 to {_MOST_FACTOR}, but they are {self.factors}.")
+            raise InputError(
+                f"Each factor must be a whole number from 1 to {_MOST_FACTOR}, but they are {self.factors}."
+            )
         if self.sampling not in get_args(Sampling):
             raise InputError(f"Unknown sampling {self.sampling!r}: choose box or subsample.")
         if not 0 <= self.blur <= _MOST_FACTOR:
@@ -85,7 +87,10 @@ class LowResolution:
 
     def spatial_decimations(self) -> list[np.ndarray]:
         """Return the matrices that sample the rows and the columns."""
-        return [self._decimation(*axis, self.blur) for axis in zip(self.measurements.shape[2:], self.factors[1:], strict=True)]
+        return [
+            self._decimation(*axis, self.blur)
+            for axis in zip(self.measurements.shape[2:], self.factors[1:], strict=True)
+        ]
 
     def interpolate(self, measurements: Array) -> Array:
         """Return the bicubic enlargement that agrees with the measurements."""
@@ -108,7 +113,9 @@ class LowResolution:
 
     def window(self, region: Region) -> "LowResolution":
         """Read what was recorded of the ``(frame, row, col)`` region of the sharp video."""
-        frames, rows, cols = (slice(p.start // step, p.stop // step) for p, step in zip(region, self.grain, strict=True))
+        frames, rows, cols = (
+            slice(p.start // step, p.stop // step) for p, step in zip(region, self.grain, strict=True)
+        )
         return replace(self, measurements=np.asarray(self.measurements[frames, :, rows, cols], np.float32))
 
     def join(self, windows: Sequence["LowResolution"]) -> "LowResolution":

@@ -36,7 +36,9 @@ def with_moved_mask(capture: Capture, offset: tuple[float, float]) -> Capture:
         lines[slice(math.ceil(step)) if step >= 0 else slice(math.floor(step), None)] = 1
     spoiled = np.zeros(capture.measurements.shape[2:], bool)
     for down, right in {(way(row), way(col)) for row, col in rig.offsets for way in (math.floor, math.ceil)}:
-        spoiled[down:, right:][: unknown.shape[0], : unknown.shape[1]] |= unknown[: len(spoiled) - down, : spoiled.shape[1] - right] > 0
+        spoiled[down:, right:][: unknown.shape[0], : unknown.shape[1]] |= (
+            unknown[: len(spoiled) - down, : spoiled.shape[1] - right] > 0
+        )
 
     def read(region: Region) -> np.ndarray:
         return np.where(spoiled[region[2:]], np.nan, capture.measurements[region])

@@ -14,7 +14,9 @@ def encode(
     video: Annotated[str, typer.Argument(help="The video, in any format.")],
     output: Annotated[str, typer.Option("--output", "-o", help="The codes to write (.h5).", metavar="FILE")],
     psnr: Annotated[float | None, option("The quality to reach, in dB. [default: 40]", "DB")] = None,
-    sparsity: Annotated[float | None, option("Or the largest share of non-zeros in any map, such as 0.01.", "X")] = None,
+    sparsity: Annotated[
+        float | None, option("Or the largest share of non-zeros in any map, such as 0.01.", "X")
+    ] = None,
     penalty: Annotated[float | None, option("Or the papers' λ, for a video scaled to a peak of 1.", "X")] = None,
     max_iterations: recovering.MaxIterations = None,
     seed: recovering.Seed = None,

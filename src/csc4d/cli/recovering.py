@@ -10,7 +10,9 @@ from csc4d.cli import file_options as shared
 from csc4d.cli.file_options import flag, option
 from csc4d.cli.progress import progress
 
-Output = Annotated[str | None, typer.Option("--output", "-o", help="The video to write, in any format.", metavar="FILE")]
+Output = Annotated[
+    str | None, typer.Option("--output", "-o", help="The video to write, in any format.", metavar="FILE")
+]
 Effort = Annotated[str | None, option("preview, normal or best: time against quality. [default: normal]", "LEVEL")]
 Noise = Annotated[str | None, option("none, gaussian:SNR or poisson:SNR, in dB, if you know it.", "KIND")]
 Strength = Annotated[float | None, option("Multiplies the self-chosen weight of the prior.", "X")]
@@ -47,7 +49,9 @@ def call(task: Callable[..., Any], options: dict[str, Any]) -> None:
 def reconstruct(
     capture: Annotated[str, typer.Argument(help="From `import` or `simulate`.")],
     output: Output = None,
-    method: Annotated[str | None, option("tight (the default), csc4d (the papers'), ssr, ssr-flow or tv.", "NAME")] = None,
+    method: Annotated[
+        str | None, option("tight (the default), csc4d (the papers'), ssr, ssr-flow or tv.", "NAME")
+    ] = None,
     effort: Effort = None,
     noise: Noise = None,
     strength: Strength = None,
@@ -75,13 +79,17 @@ def reconstruct(
 def upscale(
     video: Annotated[str, typer.Argument(help="The low-resolution video, in any format.")],
     output: Output = None,
-    factor: Annotated[int | None, option("For rows and columns. [default: 2, if no other factor is given]", "N")] = None,
+    factor: Annotated[
+        int | None, option("For rows and columns. [default: 2, if no other factor is given]", "N")
+    ] = None,
     row_factor: Annotated[int | None, option("For rows alone.", "N")] = None,
     col_factor: Annotated[int | None, option("For columns alone.", "N")] = None,
     band_factor: Annotated[int | None, option("For bands.", "N")] = None,
     sampling: Annotated[str | None, option("How the camera sampled: box (the default) or subsample.", "NAME")] = None,
     blur: Annotated[float | None, option("The deviation of a Gaussian blur before that, in sharp pixels.", "X")] = None,
-    method: Annotated[str | None, option("tight (the default), csc4d (the paper's), ssr, tv or bicubic.", "NAME")] = None,
+    method: Annotated[
+        str | None, option("tight (the default), csc4d (the paper's), ssr, tv or bicubic.", "NAME")
+    ] = None,
     effort: Effort = None,
     noise: Noise = None,
     max_iterations: MaxIterations = None,

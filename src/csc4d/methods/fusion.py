@@ -74,5 +74,7 @@ class _Fusion:
             tolerance=1e-2,
             max_iterations=8,
         )
-        before, after = (weights[0] @ ((views[0] @ x - self._samples[others[0]]) ** 2).sum(axis=1) for x in (guess, fitted))
+        before, after = (
+            weights[0] @ ((views[0] @ x - self._samples[others[0]]) ** 2).sum(axis=1) for x in (guess, fitted)
+        )
         return None if on_trial and not after < _GAIN * before else fitted.T.reshape(start.shape)

@@ -38,7 +38,15 @@ def match_blocks(grey: np.ndarray, margin: float) -> np.ndarray:
 
 
 @kernel
-def _match(frame: np.ndarray, other: np.ndarray, margin: float, motion: np.ndarray, best: np.ndarray, cells: np.ndarray, line: np.ndarray) -> None:
+def _match(
+    frame: np.ndarray,
+    other: np.ndarray,
+    margin: float,
+    motion: np.ndarray,
+    best: np.ndarray,
+    cells: np.ndarray,
+    line: np.ndarray,
+) -> None:
     rows, cols = motion.shape[:2]
     for down in range(-_RADIUS, _RADIUS + 1):
         for right in range(-_RADIUS, _RADIUS + 1):

@@ -1,6 +1,6 @@
 """First estimates: each band's mean, and a smooth video."""
 
-import numpy as np
+import math
 
 from csc4d.methods.protocol import Fit, Survey
 from csc4d.numerics.arrays import Array, Shape, like, namespace, rms, zeros
@@ -8,7 +8,6 @@ from csc4d.numerics.linear import conjugate_gradients
 from csc4d.numerics.separable import decay_matrix, transform
 from csc4d.sensors.protocol import shares_code, sums_of
 
-P=dict(nug=.01,it=14,sl=.2,ln=1.3,tl=1.)
 FLOOR = 1e-5
 """The least value of any scale, since all-zero and flat input are valid."""
 
@@ -34,9 +33,9 @@ def fit_smooth(fit: Fit, means: Array, iterations: int | None = None) -> Array:
     """Return the mean of a Gaussian process about `means`, given the measurements."""
     frames, bands, rows, cols = means.shape
     shared, summed_frames = shares_code(fit.sensor), sums_of(fit.sensor) == "frames"
-    spectral = decay_matrix(bands, bands * (1.0 if shared else P["sl"]))
-    temporal = decay_matrix(frames, 8.0 if summed_frames else P["tl"])
-    length = 3.0 if shared else P["ln"]
+    spectral = decay_matrix(bands, bands * (1.0 if shared else 0.2))
+    temporal = decay_matrix(frames, 8.0 if summed_frames else 1.0)
+    length = 3.0 if shared else 1.3
     covariance = [like(m, means) for m in (temporal, spectral, decay_matrix(rows, length), decay_matrix(cols, length))]
 
     def spread(measurements: Array) -> Array:
@@ -45,10 +44,10 @@ def fit_smooth(fit: Fit, means: Array, iterations: int | None = None) -> Array:
     # The gain on the smoothest pattern. The nugget is a fixed share of it, which bounds the condition number.
     gain = rms(fit.sensor.forward(spread(zeros(fit.measurements.shape, means) + 1)))
     weights = conjugate_gradients(
-        lambda y: fit.sensor.forward(spread(y)) + (0.002 if shared else P["nug"]) * gain * y,
+        lambda y: fit.sensor.forward(spread(y)) + (0.002 if shared else 0.01) * gain * y,
         fit.residual(means),
         tolerance=1e-2,
-        max_iterations=iterations or (25 if shared else P["it"]),
+        max_iterations=iterations or (25 if shared else 14),
     )
     return means + spread(weights)
 
@@ -59,11 +58,12 @@ def survey(fit: Fit, smooth: Array, misfit: float) -> Survey:
     frames, _, rows, cols = smooth.shape
     steps = rms(xp.diff(smooth, axis=2)), rms(xp.diff(smooth, axis=3))
     contrast = rms(smooth - xp.mean(smooth, axis=(0, 2, 3), keepdims=True))
+    coded = sums_of(fit.sensor) == "bands" and y.ndim == 4
     return Survey(
         shape=tuple(smooth.shape),
         sums=sums_of(fit.sensor),
         shared_code=shares_code(fit.sensor),
-        shots=float(y.shape[1]) if sums_of(fit.sensor) == "bands" and y.ndim == 4 else int(np.prod(y.shape)) / (frames * rows * cols),
+        shots=float(y.shape[1]) if coded else math.prod(y.shape) / (frames * rows * cols),
         positive=rms(xp.clip(y, max=0.0)) < 0.1 * rms(y),
         contrast=max(contrast, FLOOR),
         detail=max(sum(steps) / 2, FLOOR),

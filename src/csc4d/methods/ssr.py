@@ -13,7 +13,8 @@ from csc4d.numerics.arrays import Region, Shape, namespace, norm, soft_threshold
 from csc4d.numerics.separable import dct_matrix, transform
 
 TimeBasis = Literal["dct", "wavelet"]
-P = dict(nhi=1.5,nlo=.3,beta=.3,w="sym8", lv=3, th=1., th0=5, last=.003, first=3, relax=1.6)
+
+_WAVELET, _LEVELS = "sym8", 3
 
 
 @cache
@@ -43,8 +44,8 @@ class KroneckerBasis:
                 temporal[:size] = _wavelet_level(size, "haar") @ temporal[:size]
                 size = -(-size // 2)
         stages: list[tuple[Region, list[np.ndarray | None]]] = []
-        for level in range(P["lv"]):
-            spatial = [_wavelet_level(size, P["w"]) if size > 1 else None for size in (rows, cols)]
+        for level in range(_LEVELS):
+            spatial = [_wavelet_level(size, _WAVELET) if size > 1 else None for size in (rows, cols)]
             leading = [None, None] if level else [temporal, dct_matrix(bands)]
             stages.append(((slice(None), slice(None), slice(rows), slice(cols)), [*leading, *spatial]))
             rows, cols = -(-rows // 2), -(-cols // 2)
@@ -53,7 +54,7 @@ class KroneckerBasis:
     @property
     def coarsest(self) -> Region:
         """Where the approximation coefficients lie."""
-        return slice(None), slice(None), *(slice(-(-size // 2 ** P["lv"])) for size in self.shape[2:])
+        return slice(None), slice(None), *(slice(-(-size // 2**_LEVELS)) for size in self.shape[2:])
 
     def analyse(self, video: np.ndarray) -> np.ndarray:
         """Return Ψᵀ video."""
@@ -83,7 +84,10 @@ class SsrState:
 
 @dataclass(frozen=True)
 class SparseRepresentation:
-    """Minimise ½‖H u − y‖² + strength ‖Ψᵀ u‖₁ by Douglas–Rachford splitting."""
+    """Minimise ½‖H u − y‖² + strength ‖Ψᵀ u‖₁ by Douglas–Rachford splitting.
+
+    To `follow_flow`, it also penalises the difference between flow-aligned neighbouring frames (CS Eq. 3).
+    """
 
     survey: Survey
     effort: Effort = "normal"
@@ -98,11 +102,11 @@ class SparseRepresentation:
 
     def search(self) -> tuple[float, float]:
         """Return the strengths between which the search falls."""
-        return P["first"] * self.survey.misfit, P["last"] * self.survey.detail
+        return 3 * self.survey.misfit, 0.003 * self.survey.detail
 
     def refine(self, noise: float) -> tuple[float, float]:
         """Return the strengths between which the best lies, under noise of that deviation."""
-        return P["nhi"] * noise, P["nlo"] * noise
+        return 1.5 * noise, 0.3 * noise
 
     def start(self, fit: Fit, guess: np.ndarray) -> SsrState:
         """Start from `guess`."""
@@ -115,17 +119,18 @@ class SparseRepresentation:
         shrunk = soft_threshold(coefficients, state.threshold)
         shrunk[basis.coarsest][0, 0] = coefficients[basis.coarsest][0, 0]  # the scene's mean picture is not sparse
         video = basis.synthesise(shrunk)
-        threshold = max(P["th"] * self.survey.detail, P["th0"] * drive.strength)
+        threshold = max(self.survey.detail, 5 * drive.strength)
         dual = (state.point - video) * (threshold / state.threshold)
         guess, flows = video - dual, state.flows
         if self.follow_flow:
             if flows is None or drive.iteration == 20:
                 grey = flow_features(video)
                 flows = np.array([optical_flow(later, now) for now, later in pairwise(grey)])
-            guess -= P["beta"] * flow_penalty_gradient(video, flows)
+            # A gradient step joins the splitting (Davis and Yin). Its length makes the weight β of Eq. 3 0.15 ρ.
+            guess -= 0.3 * flow_penalty_gradient(video, flows)
         change = fit.prox(guess, drive.strength / threshold) - video
         figures = {"change_residual": norm(change) / max(norm(video), 1e-20)}
-        return SsrState(video, video + dual + P["relax"] * change, threshold, flows, figures)
+        return SsrState(video, video + dual + (1.3 if self.follow_flow else 1.6) * change, threshold, flows, figures)
 
     def atoms(self, state: SsrState) -> None:
         """Return None: nothing is learned."""

@@ -10,7 +10,8 @@ from csc4d.numerics.arrays import norm
 from csc4d.numerics.jit import kernel
 from csc4d.numerics.threads import in_shares
 
-P = dict(nhi=.6,nlo=.08,tau=.3, lo=.01, hi=4, pw=.7, last=.003, first=1.5, relax=1.8, band=.07)
+_RELAXATION = 1.8
+
 
 @dataclass(frozen=True, eq=False)
 class TvState:
@@ -38,11 +39,11 @@ class TotalVariation:
 
     def search(self) -> tuple[float, float]:
         """Return the strengths between which the search falls."""
-        return P["first"] * self.survey.misfit, P["last"] * self.survey.detail
+        return 1.5 * self.survey.misfit, 0.003 * self.survey.detail
 
     def refine(self, noise: float) -> tuple[float, float]:
         """Return the strengths between which the best lies, under noise of that deviation."""
-        return P["nhi"] * noise, P["nlo"] * noise
+        return 0.6 * noise, 0.1 * noise
 
     def start(self, fit: Fit, guess: np.ndarray) -> TvState:
         """Start from `guess`."""
@@ -50,20 +51,24 @@ class TotalVariation:
 
     def step(self, state: TvState, fit: Fit, drive: Drive) -> TvState:
         """Take one over-relaxed primal–dual step."""
-        weights = _axis_weights(state.video, self.survey) if drive.iteration % 10 == 9 and not drive.settled else state.weights
+        weights = (
+            _axis_weights(state.video, self.survey)
+            if drive.iteration % 10 == 9 and not drive.settled
+            else state.weights
+        )
         point, duals = np.ascontiguousarray(state.point), state.duals
         lines, number = point.shape[0] * point.shape[1], point.dtype.type
         # Each dual's step is in proportion to its axis's weight, and together they meet τ Σσ‖∂‖² ≤ 1.
-        tau = P["tau"] * self.survey.detail / weights.sum() * 4
+        tau = 1.2 * self.survey.detail / float(weights.sum())
         steps = (weights / (4 * tau * weights.sum())).astype(number)
         moved = np.empty_like(point)
         in_shares(_descend, lines, point, duals, number(tau), moved)
         video = fit.prox(moved, drive.strength / tau)
         change = video - point
         np.add(video, change, out=moved)
-        in_shares(_ascend, lines, moved, duals, steps, weights.astype(number), number(P["relax"]))
+        in_shares(_ascend, lines, moved, duals, steps, weights.astype(number), number(_RELAXATION))
         figures = {"change_residual": norm(change) / max(norm(video), 1e-20)}
-        change *= P["relax"]
+        change *= _RELAXATION
         return TvState(video, point + change, duals, weights, figures)
 
     def atoms(self, state: TvState) -> None:
@@ -77,7 +82,10 @@ def _axis_weights(video: np.ndarray, survey: Survey) -> np.ndarray:
         differences = np.diff(video, axis=axis)
         steps.append(float(np.abs(differences).mean()) + 1e-12 if size > 1 else np.inf)
     spatial = np.mean([step for step in steps[2:] if np.isfinite(step)] or [1.0])
-    return np.array([*np.clip((spatial / np.array(steps[:2]))**np.array([.5,P["pw"]])*[1,P["band"]], P["lo"], 0.3 if survey.sums == "frames" else P["hi"]), 1, 1])
+    # The powers damp the feedback from weight to video. Bands differ by design, so they are tied only loosely.
+    frame, band = (spatial / steps[0]) ** 0.5, 0.07 * (spatial / steps[1]) ** 0.7
+    # Summed frames start out as a blur, whose stillness says nothing.
+    return np.array([np.clip(frame, 0.01, 0.3 if survey.sums == "frames" else 4), np.clip(band, 0.01, 4), 1, 1])
 
 
 @kernel
@@ -113,7 +121,13 @@ def _ascend(
                 dual, step, bound = duals[axis, t, b, r], steps[axis], bounds[axis]
                 for c in range(cols):
                     dual[c] += relax * (min(max(dual[c] + step * (following[c] - here[c]), -bound), bound) - dual[c])
-            below, down, across, step, one = video[t, b, min(r + 1, rows - 1)], duals[2, t, b, r], duals[3, t, b, r], steps[2], bounds[2]
+            below, down, across, step, one = (
+                video[t, b, min(r + 1, rows - 1)],
+                duals[2, t, b, r],
+                duals[3, t, b, r],
+                steps[2],
+                bounds[2],
+            )
             right = here[1:]
             for c in range(cols):
                 ahead = right[c] if c < cols - 1 else here[c]

@@ -119,7 +119,10 @@ def _odd_radix(
         for k in range(1, half + 1):
             a, b = load(data, i + k * leg), load(data, i + (radix - k) * leg)
             if inverse:
-                a, b = times_conjugate(b, spread(roots[(radix - k) * turn])), times_conjugate(a, spread(roots[k * turn]))
+                a, b = (
+                    times_conjugate(b, spread(roots[(radix - k) * turn])),
+                    times_conjugate(a, spread(roots[k * turn])),
+                )
             store(spare, k, add(a, b))
             store(spare, half + k, subtract(a, b))
             whole = add(whole, add(a, b))

@@ -61,6 +61,14 @@ class _Judge:
         video = fit_smooth(fit, fit_means(fit, rig.video_shape(len(scaled))), iterations=10)
         return np.abs(sensor.forward(video)[self._held] - self.values)
 
+    def shows_on_grey(self) -> bool:
+        """Say whether the measurements are of light, and the mask would pattern even a flat grey scene."""
+        sensor = self.rig.operator()
+        flat = sensor.forward(np.ones(self.rig.video_shape(len(self._measurements)), np.float32))
+        return bool(
+            np.abs(np.diff(flat)).mean() > 0.1 * flat.mean() and self.values.mean() > 0.5 * np.abs(self.values).mean()
+        )
+
     def moved(self, offset: tuple[float, float]) -> Rig:
         """Return the rig with its mask moved."""
         return replace(self.rig, mask=moved_mask(self.rig.mask, offset)[...])
@@ -90,13 +98,17 @@ def check_rig(capture: Capture) -> RigCheck:
             )
     if clearly_above(blind, best) or best.mean() < 0.01 or np.array_equal(decoy.mask[...], judge.rig.mask[...]):
         return RigCheck(offset)
-    if len(best) >= 1000 and best.mean() < 0.8 * np.abs(judge.values - np.median(judge.values)).mean():
+    # Static leaves no trace of a mask that passes the same light to every pixel. Any other scene or mask does.
+    structured = best.mean() < 0.8 * np.abs(judge.values - np.median(judge.values)).mean()
+    if len(best) >= 1000 and (structured or judge.shows_on_grey()):
         raise MismatchError(
             f"The measurements show no trace of this mask: it misses held-out pixels by {best.mean():.1%}, and a "
             f"scrambled mask by {blind.mean():.1%}. Check that the mask belongs to them, is the right way up, and "
             f"lies within {_MOST_OFFSET} pixels of its place. {_ADVICE}"
         )
-    return RigCheck(offset, "The mask predicts the measurements no better than a scrambled one. Do not trust this video.")
+    return RigCheck(
+        offset, "The mask predicts the measurements no better than a scrambled one. Do not trust this video."
+    )
 
 
 def _find_offset(judge: _Judge, stated: np.ndarray, blind: np.ndarray) -> tuple[tuple[float, float], np.ndarray]:
@@ -116,6 +128,8 @@ def _find_offset(judge: _Judge, stated: np.ndarray, blind: np.ndarray) -> tuple[
         return (0.0, 0.0), stated
     whole = [float(step) for step in range(-_MOST_OFFSET, _MOST_OFFSET + 1)]
     offset = best_of(list(itertools.product(whole, whole)))
+    if not clearly_above(blind, scores[offset], sigmas=4):
+        return (0.0, 0.0), stated
     for step in (0.5, 0.5, 0.25, 0.25):
         # Interpolating softens a mask, which alone can flatter it a little.
         if _beats(scores[near := best_of(around(offset, step))], scores[offset], 0.97):
@@ -145,7 +159,12 @@ def _sample(capture: Capture) -> Capture:
     side = max(24, math.isqrt(_SAMPLE_VOXELS // (bands * span)))
     lengths = [span, *(min(size, side + 2 * reach) for size, reach in zip(plane, capture.reach[1:], strict=True))]
     axes = [
-        sorted({slice(s, s + n).indices(size)[:2] for s in (round(k * (size - n) / step) * step for k in (0.15, 0.5, 0.85))})
+        sorted(
+            {
+                slice(s, s + n).indices(size)[:2]
+                for s in (round(k * (size - n) / step) * step for k in (0.15, 0.5, 0.85))
+            }
+        )
         for size, n, step in zip((frames, *plane), lengths, capture.grain, strict=True)
     ]
     windows = (capture.window(tuple(slice(*ends) for ends in region)) for region in itertools.product(*axes))

@@ -21,7 +21,8 @@ from csc4d.solver.tuner import Choice, Known, Tuner, TunerState
 
 Progress = Callable[[int, int, str], object]
 """Told ``(done, total, label)`` after each iteration. Returning True cancels the run."""
-P = dict(first="ssr")
+
+_AGREEMENT_RHO = 0.005  # keeps the faint noise of pixels that see almost nothing from being blown up
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,20 +98,22 @@ def solve(
         unit = evidence.scale / evidence.gain
         guess, found = first_estimate(evidence, None if problem.guess is None else problem.guess / unit)
         if settings.method == "bicubic":
-            return Solution(guess * unit, Lesson((evidence.scale, evidence.gain), found, None, None), [], "finished", None, hot)
+            return Solution(
+                guess * unit, Lesson((evidence.scale, evidence.gain), found, None, None), [], "finished", None, hot
+            )
         if lesson:
             found = replace(lesson.survey, shape=found.shape)
             settings = settings if lesson.atoms is None else _frozen(settings, lesson.atoms)
-        noise = _stated_noise(evidence, settings)
+        method, noise = settings.build(found, **problem.extras), _stated_noise(evidence, settings)
         if settings.method != "tight" and noise == "auto" and not lesson and len(evidence.held):
             noise = _scout_noise(evidence, found, guess, settings.seed)
         if settings.method == "csc4d" and problem.guess is None:
             known = (lesson.choice.noise or "none") if lesson and lesson.choice else noise
             guess = _rehearse(evidence, Settings("ssr").build(found), guess, known)[0]
-        extras = problem.extras | ({"smooth": problem.extras["smooth"] / unit} if "smooth" in problem.extras else {})
-        method = settings.build(found, **extras)
         iterations = settings.max_iterations or method.iterations
-        tuner = Tuner(evidence, method, iterations, noise=noise, boost=settings.strength, given=lesson.choice if lesson else None)
+        tuner = Tuner(
+            evidence, method, iterations, noise=noise, boost=settings.strength, given=lesson.choice if lesson else None
+        )
         if kept := checkpoint.load() if checkpoint else None:
             run = kept[0]
             tuner.restore(kept[1])
@@ -128,9 +131,8 @@ def solve(
         if stopped == "out of iterations" and settings.method == "tight" and not settings.max_iterations:
             stopped = "finished"  # its schedule is the whole of it: there is no optimum to converge to
         choice, trial, video = tuner.state.choice, tuner.state.chosen, run.state.video
-        P["debug"] = tuner.state, video * unit, tuner.fit.prox(video, 0) * unit
         if choice and choice.agreement:
-            video = video + choice.agreement * (tuner.fit.prox(video, 0) - video)
+            video = video + choice.agreement * (tuner.fit.prox(video, _AGREEMENT_RHO) - video)
         if problem.polish and settings.method == "tight" and stopped != "cancelled":
             video = problem.polish(video)
         atoms = method.atoms(run.state)
@@ -173,7 +175,9 @@ def _rehearse(evidence: Evidence, method: Method, guess: Array, noise: Known) ->
     """Run a method until it would release the held-out pixels, so that its estimate has not seen them."""
     tuner = Tuner(evidence, method, method.iterations, noise=noise)
     run = Run(method.start(tuner.fit, guess))
-    iterate(method, tuner, run, iterations=method.iterations, tolerance=0, after_step=lambda _: bool(tuner.state.choice))
+    iterate(
+        method, tuner, run, iterations=method.iterations, tolerance=0, after_step=lambda _: bool(tuner.state.choice)
+    )
     return run.state.video, tuner.state.choice
 
 

@@ -44,6 +44,10 @@ class Choice:
     agreement: float
 
 
+def _ramp(value: float, zero: float, one: float) -> float:
+    return min(max((value - zero) / (one - zero), 0.0), 1.0)
+
+
 @dataclass
 class TunerState:
     """Everything about the tuning that changes during a run."""
@@ -149,8 +153,11 @@ class Tuner:
         elif law is None or detail:
             self._settle(iteration, best if detail else last, Choice(self._boost * self._method.search()[1], None, 1.0))
         elif best and state.refining:
-            agreement = min(max(4 * (0.72 - best.fit_share), 0.0), 1.0) if self._blind else 0.0
-            self._settle(iteration, best, Choice(self._boost * best.strength, best.noise if self._blind else law, agreement))
+            # Faint noise that the fit half follows may be the scene's own grain, so some of it is put back.
+            agreement = _ramp(best.fit_share, 0.72, 0.47) * _ramp(best.noise.deviation, _LOUD, _QUIET) * self._blind
+            self._settle(
+                iteration, best, Choice(self._boost * best.strength, best.noise if self._blind else law, agreement)
+            )
         else:
             high, low = self._method.refine(law.deviation)
             length = round((_REFINE if self._blind else _SEARCH - _APPROACH) * self._iterations)

@@ -60,7 +60,11 @@ class Encoding:
     file_bytes: int | None = None
 
     def __str__(self) -> str:
-        size = "" if self.file_bytes is None else f"\nBytes      {self.file_bytes:,}, against {self.raw_bytes:,} as float32"
+        size = (
+            ""
+            if self.file_bytes is None
+            else f"\nBytes      {self.file_bytes:,}, against {self.raw_bytes:,} as float32"
+        )
         return (
             f"PSNR       {self.psnr:.2f} dB, at λ = {self.penalty:.3g}\n"
             f"Sparsity   {self.sparsity:.3%} in the fullest of {len(self.coded.atoms)} maps (the papers' measure)\n"
@@ -161,6 +165,7 @@ def encode(
             else:
                 room = max(fullest_map(method.codes(run.state)), 1e-12) / (sparsity or 1)
             met = room >= 1 if psnr else room <= 1
+            met = met and (abs(math.log(room)) < (0.03 if psnr else 0.1) or done >= 2 * iterations)
             if not (late and met) and done > 2 * _LOOK:
                 dial.penalty *= min(max(room ** (1.0 if psnr else 0.5) * (0.99 if psnr else 1.01), 0.6), 1.6)
             return late and met
@@ -173,7 +178,9 @@ def encode(
             f"{result.sparsity:.3g}. Raise --max-iterations or --atom-count, or ask for less."
         )
     record = {"version": 1, "task": "encode", "method": "csc4d", "iterations": len(run.history)}
-    header["record"] = record | {"settings": {"psnr": result.psnr, "sparsity": result.sparsity, "penalty": dial.penalty}}
+    header["record"] = record | {
+        "settings": {"psnr": result.psnr, "sparsity": result.sparsity, "penalty": dial.penalty}
+    }
     if save_dictionary is not None:
         write_dictionary(save_dictionary, result.coded.atoms)
     if output is None:

@@ -100,7 +100,9 @@ def reconstruct(
     if is_xarray(capture):
         about = _about(sensor, "") if isinstance(sensor, Rig) else _about(None, "")
         return replace(result, video=same_kind(replace(about, data=to_numpy(result.video)), capture))
-    return replace(result, video=Place.choose(None, capture).put(result.video) if is_tensor(capture) else to_numpy(result.video))
+    return replace(
+        result, video=Place.choose(None, capture).put(result.video) if is_tensor(capture) else to_numpy(result.video)
+    )
 
 
 def _as_capture(source: Any, rig: Rig | None) -> Capture:
@@ -152,7 +154,10 @@ def _with_rig(job: Job, capture: Capture, check: bool, side_response: Any, dry_r
 
         with use_threads():
             gains = side_gains(pilot_sample(capture, plan), response)
-        pose, facts["settings"]["side_gain"] = _Pose(tuple(map(tuple, (response * gains[:, None]).tolist()))), numbers(gains)
+        pose, facts["settings"]["side_gain"] = (
+            _Pose(tuple(map(tuple, (response * gains[:, None]).tolist()))),
+            numbers(gains),
+        )
     return job.run(capture, pose, plan, _about(capture.rig, capture.units), facts)
 
 
@@ -171,7 +176,9 @@ def _side_response(capture: Capture, given: Any) -> np.ndarray | None:
     response = np.atleast_2d(np.asarray(rows, float))
     response = response.T if response.shape != shape else response
     if response.shape != shape or not np.isfinite(response).all() or not response.any(axis=1).all():
-        raise InputError(f"The side response must be {shape[0]} x {shape[1]} finite numbers, with light in each channel.")
+        raise InputError(
+            f"The side response must be {shape[0]} x {shape[1]} finite numbers, with light in each channel."
+        )
     return response
 
 
@@ -191,7 +198,9 @@ def _with_own_sensor(job: Job, source: Any, sensor: Sensor, weights: Any, dry_ru
     probe = like(np.random.default_rng(0).normal(size=tuple(values.shape)), values)
     back = sensor.adjoint(probe)
     if not math.isclose(left := inner(sensor.forward(back), probe), right := inner(back, back), rel_tol=1e-2):
-        raise InputError(f"The sensor's adjoint is not the transpose of its forward: a test gave {left:.4g} and {right:.4g}.")
+        raise InputError(
+            f"The sensor's adjoint is not the transpose of its forward: a test gave {left:.4g} and {right:.4g}."
+        )
     if weights is not None:
         weights = xp.astype(job.place.put(weights if job.place.device else to_numpy(weights)), values.dtype)
         if not bool(xp.all(xp.isfinite(weights) & (weights >= 0))):

@@ -116,7 +116,9 @@ class Job:
                 from csc4d.tiling.run import run_tiles
 
                 workspace.save("plan", plan)
-                solution = run_tiles(recording, solver, plan, workspace, scheduler=self.scheduler, callback=self.callback)
+                solution = run_tiles(
+                    recording, solver, plan, workspace, scheduler=self.scheduler, callback=self.callback
+                )
             elif self.scheduler is not None:
                 from csc4d.tiling.run import run_whole
 

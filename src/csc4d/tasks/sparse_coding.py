@@ -99,7 +99,9 @@ def sparse_code(
     coloured = channel_axis is not None
     rank = values.ndim - coloured
     if not 1 <= rank <= (2 if coloured else 4) or not seen.any():
-        raise InputError(f"The signal has shape {values.shape}, but needs known values and 1 to 4 axes: 2 with channels.")
+        raise InputError(
+            f"The signal has shape {values.shape}, but needs known values and 1 to 4 axes: 2 with channels."
+        )
     if not (0 < penalty < math.inf and 0 <= joint_penalty < math.inf and (coloured or not joint_penalty)):
         raise InputError("The penalty must be above 0. A joint penalty must not be negative, and needs a channel_axis.")
 
@@ -117,7 +119,17 @@ def sparse_code(
     elif coloured and atom_shape is None:
         atom_shape = tuple(min(8, -(-size // 2)) for size in values.shape[1:])
     extent = None if atom_shape is None else lifted(atom_shape)
-    settings = Settings("csc4d", "normal", max_iterations, tolerance, seed=seed, dictionary=atoms, freeze=freeze, atom_count=atom_count, atom_shape=extent)
+    settings = Settings(
+        "csc4d",
+        "normal",
+        max_iterations,
+        tolerance,
+        seed=seed,
+        dictionary=atoms,
+        freeze=freeze,
+        atom_count=atom_count,
+        atom_shape=extent,
+    )
 
     scale = rms(values[seen].astype(np.float64)) or 1.0
     video = np.ascontiguousarray(np.where(seen, values / values.dtype.type(scale), 0)).reshape(shape)

@@ -65,7 +65,9 @@ def upscale(
     low = open_video(video, axes=axes, variable=variable)
     if factor is None:
         factor = 2 if (row_factor, col_factor, band_factor) == (None, None, None) else 1
-    bands, rows, cols = (usual if own is None else own for own, usual in ((band_factor, 1), (row_factor, factor), (col_factor, factor)))
+    bands, rows, cols = (
+        usual if own is None else own for own, usual in ((band_factor, 1), (row_factor, factor), (col_factor, factor))
+    )
     recording = LowResolution(finite(low.data, "The video"), (bands, rows, cols), sampling, blur)
     if recording.factors == (1, 1, 1) and not blur:
         raise InputError("Every factor is 1 and there is no blur, so there is nothing to recover.")
@@ -80,7 +82,9 @@ def upscale(
         return result
     if is_xarray(video):
         return replace(result, video=same_kind(replace(about, data=to_numpy(result.video)), video))
-    return replace(result, video=Place.choose(None, video).put(result.video) if is_tensor(video) else to_numpy(result.video))
+    return replace(
+        result, video=Place.choose(None, video).put(result.video) if is_tensor(video) else to_numpy(result.video)
+    )
 
 
 def _pose(window: LowResolution, place: Place) -> Problem:

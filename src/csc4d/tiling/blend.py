@@ -21,7 +21,9 @@ def _fades(starts: tuple[int, ...], length: int, blind: int) -> list[np.ndarray]
             fade *= np.clip(inward[::-1] / (start + length - starts[i + 1] - 2 * blind), 0, 1)
         total[start : start + length] += fade
         fades.append(fade)
-    return [(fade / total[start : start + length]).astype(np.float32) for fade, start in zip(fades, starts, strict=True)]
+    return [
+        (fade / total[start : start + length]).astype(np.float32) for fade, start in zip(fades, starts, strict=True)
+    ]
 
 
 def blended(plan: Plan, tile: Callable[[int], Source]) -> Lazy:
@@ -30,7 +32,10 @@ def blended(plan: Plan, tile: Callable[[int], Source]) -> Lazy:
 
     def touching(axis: int, wanted: slice) -> list[tuple[int, slice, slice]]:
         """Each tile along an axis that meets `wanted`: its number, and the meeting in its and in the piece's terms."""
-        ends = [(i, s, max(s, wanted.start), min(s + plan.lengths[axis], wanted.stop)) for i, s in enumerate(plan.starts[axis])]
+        ends = [
+            (i, s, max(s, wanted.start), min(s + plan.lengths[axis], wanted.stop))
+            for i, s in enumerate(plan.starts[axis])
+        ]
         return [(i, slice(a - s, b - s), slice(a - wanted.start, b - wanted.start)) for i, s, a, b in ends if a < b]
 
     def read(region: Region) -> np.ndarray:

@@ -12,7 +12,14 @@ BASE_BYTES = 330e6
 """Python, its libraries and the compiled kernels."""
 
 # Fitted to `benchmarks/scaling.py`: peak bytes per voxel, and core-seconds per million voxels at normal effort.
-_COSTS = {"bicubic": (40, 0.05), "tight": (84, 4.5), "csc4d": (125, 17.0), "ssr": (64, 2.0), "ssr-flow": (90, 5.0), "tv": (68, 2.2)}
+_COSTS = {
+    "bicubic": (40, 0.05),
+    "tight": (84, 4.5),
+    "csc4d": (125, 17.0),
+    "ssr": (64, 2.0),
+    "ssr-flow": (90, 5.0),
+    "tv": (68, 2.2),
+}
 _BYTES_PER_MEASUREMENT = 60
 _EFFORTS = {"preview": 0.3, "normal": 1.0, "best": 4.0}
 _UNITS = {"k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}

@@ -46,7 +46,9 @@ class Plan:
     @property
     def regions(self) -> list[Region]:
         """The ``(frame, row, col)`` region of each tile."""
-        axes = [[slice(s, s + length) for s in starts] for starts, length in zip(self.starts, self.lengths, strict=True)]
+        axes = [
+            [slice(s, s + length) for s in starts] for starts, length in zip(self.starts, self.lengths, strict=True)
+        ]
         return list(itertools.product(*axes))
 
     @property
@@ -70,7 +72,9 @@ class Plan:
 def untiled(shape: Shape, cost: Cost, cores: int) -> Plan:
     """Return the plan that does not cut."""
     voxels, lengths = math.prod(shape), (shape[0], *shape[2:])
-    return Plan(shape, ((0,),) * 3, lengths, (0, 0, 0), 1, BASE_BYTES + voxels * cost.bytes, voxels * cost.seconds / cores**0.7)
+    return Plan(
+        shape, ((0,),) * 3, lengths, (0, 0, 0), 1, BASE_BYTES + voxels * cost.bytes, voxels * cost.seconds / cores**0.7
+    )
 
 
 def make_plan(recording: Recording, cost: Cost, memory: float, cores: int, *, cluster: bool = False) -> Plan:

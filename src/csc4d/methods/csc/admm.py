@@ -75,7 +75,9 @@ def advance(bank: Bank, now: Iterate, prox: Prox, sparsity: float, *, adapt: boo
 
     def shrink_codes(half: Half) -> Sums:
         learns = now.learning is not None
-        now.code_norm, sums = bank.update_codes(now.codes, now.atoms, half.gap, sparsity / half.penalty, hold_codes=learns)
+        now.code_norm, sums = bank.update_codes(
+            now.codes, now.atoms, half.gap, sparsity / half.penalty, hold_codes=learns
+        )
         now.codes = now.codes[1], now.codes[0]
         return sums
 

@@ -96,7 +96,9 @@ class LaneBank:
         crops = []
         for group in codes:
             corners = lanes.empty(*self.shape[1:3], frames, cols)
-            self._each(lane_kernels.correlate_blocks, math.prod(self.shape[1:3]), group, np.ascontiguousarray(gap), corners)
+            self._each(
+                lane_kernels.correlate_blocks, math.prod(self.shape[1:3]), group, np.ascontiguousarray(gap), corners
+            )
             values = corners[..., 0, :] + 1j * corners[..., 1, :]
             for axis, size in ((2, rows), (1, bands)):
                 turns = np.outer(np.arange(size), self._plans[axis].frequencies) / self.shape[axis]
@@ -110,7 +112,9 @@ class LaneBank:
         dense = codes[1]
         floor = ROUNDING * max(dense.max(), -dense.min())
         lines = dense.reshape(math.prod(dense.shape[:2]), -1)
-        found = np.concatenate([i * lines.shape[1] + np.flatnonzero(np.abs(line) > floor) for i, line in enumerate(lines)])
+        found = np.concatenate(
+            [i * lines.shape[1] + np.flatnonzero(np.abs(line) > floor) for i, line in enumerate(lines)]
+        )
         group, band, row, point, part, lane = np.unravel_index(found, dense.shape)
         atom, (frame, col) = group * _GROUP + part * lanes.LANES + lane, np.divmod(point, self.shape[3])
         indices = np.ravel_multi_index((atom, frame, band, row, col), (len(dense) * _GROUP, *self.shape))

@@ -12,7 +12,19 @@ from numpy import ndarray
 
 from csc4d.numerics.jit import inline, kernel
 from csc4d.numerics.lane_fft import LARGEST_RADIX, Plan, fft2
-from csc4d.numerics.lanes import LANES, add, fetch, larger, load, splat, spread, store, store_totals, times, times_conjugate
+from csc4d.numerics.lanes import (
+    LANES,
+    add,
+    fetch,
+    larger,
+    load,
+    splat,
+    spread,
+    store,
+    store_totals,
+    times,
+    times_conjugate,
+)
 
 Kernel: TypeAlias = Callable[..., None]
 Plans: TypeAlias = tuple[Plan, ...]

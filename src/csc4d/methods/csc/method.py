@@ -17,7 +17,10 @@ from csc4d.sensors.compose import Padded, corner, pad
 ATOM_COUNT, ATOM_SHAPE = 30, (3, 8, 8, 8)
 """The papers' dictionary."""
 
-P = dict(c=40.,nhi=2.,nlo=.3,first=.3, last=.045, rho=1., sigma=1., pad=(0,0,0,0), adapt=True, warm=1)
+_ITERATIONS = {"preview": 30, "normal": 100, "best": 400}
+# Algorithm 1 is not scale-free: the atoms' step is ‖v‖² / (1 + ‖v‖²) of a full one. At the video's own scale the
+# first, poor codes would overwrite the starting atoms, so the detail is scaled to this norm.
+_DETAIL_NORM = 40.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +51,7 @@ class ConvolutionalCoding:
     smooth
         The smooth part l. Default: that of the guess.
     cyclic
-        Convolve around the video's edges as the papers do, rather than pad it with unmeasured voxels.
+        Convolve around the video's edges as the papers do, even where its lengths transform slowly.
     joint
         The weight of the ℓ2,1 penalty across bands, relative to the ℓ1 penalty.
     """
@@ -69,15 +72,15 @@ class ConvolutionalCoding:
     @property
     def iterations(self) -> int:
         """The default length of a run."""
-        return {"preview": 30, "normal": 100, "best": 400}[self.effort]
+        return _ITERATIONS[self.effort]
 
     def search(self) -> tuple[float, float]:
         """Return the values of λ between which the search falls."""
-        return P["first"] * self.survey.misfit, P["last"] * self.survey.detail
+        return 0.3 * self.survey.misfit, 0.045 * self.survey.detail
 
     def refine(self, noise: float) -> tuple[float, float]:
         """Return the strengths between which the best lies, under noise of that deviation."""
-        return P["nhi"] * noise, P["nlo"] * noise
+        return 2.5 * noise, 0.5 * noise
 
     def _bank(self, video: Array) -> Bank:
         shape = tuple(video.shape)
@@ -85,21 +88,30 @@ class ConvolutionalCoding:
             return lane_bank.LaneBank(shape)
         return PlainBank(shape, self.joint)
 
-    def _first_atoms(self, detail: Array) -> Array:
-        shape, rng = tuple(detail.shape), np.random.default_rng(self.seed)
-        extent = self.atom_shape or tuple(min(atom, -(-size // 2)) for atom, size in zip(ATOM_SHAPE, shape, strict=True))
-        given = None if self.dictionary is None or isinstance(self.dictionary, str) else self.dictionary
-        extent = extent if given is None else tuple(given.shape[1:])
+    @property
+    def _extent(self) -> Shape:
+        if not isinstance(self.dictionary, str | None):
+            return tuple(self.dictionary.shape[1:])
+        sizes = zip(ATOM_SHAPE, self.survey.shape, strict=True)
+        return self.atom_shape or tuple(min(atom, -(-size // 2)) for atom, size in sizes)
+
+    def __post_init__(self) -> None:
+        extent, shape = self._extent, self.survey.shape
         if len(extent) != 4 or not all(0 < atom <= size for atom, size in zip(extent, shape, strict=True)):
             raise InputError(f"Atoms of shape {extent} do not fit in a video of shape {shape}.")
-        if given is not None:
-            return like(to_numpy(given), detail)
+
+    def _first_atoms(self, detail: Array) -> Array:
+        shape, extent, rng = tuple(detail.shape), self._extent, np.random.default_rng(self.seed)
+        if not isinstance(self.dictionary, str | None):
+            return like(to_numpy(self.dictionary), detail)
         if self.dictionary is not None:
             return like(start.random_atoms(self.atom_count, extent, rng), detail)
         atoms = start.atoms_from(to_numpy(detail), self.atom_count, extent, rng)
         if self.side is not None:  # CS §4.1: the grey video, repeated in every band
             grey = np.broadcast_to(self.side - start.smooth_part(self.side), shape)
-            atoms[(self.atom_count + 1) // 2 :] = start.atoms_from(grey, self.atom_count, extent, rng)[: self.atom_count // 2]
+            atoms[(self.atom_count + 1) // 2 :] = start.atoms_from(grey, self.atom_count, extent, rng)[
+                : self.atom_count // 2
+            ]
         return like(atoms, detail)
 
     def start(self, fit: Fit, guess: Array) -> CscState:
@@ -107,9 +119,9 @@ class ConvolutionalCoding:
         smooth = start.smooth_part(guess) if self.smooth is None else zeros(guess.shape, guess) + self.smooth
         atoms = admm.normalise(self._first_atoms(guess - smooth))
         shape = tuple(guess.shape) if self.cyclic else padded_shape(tuple(guess.shape))
-        unit = max(norm(guess - smooth), FLOOR) / P["c"]
-        detail = pad(guess - smooth, shape) * (P["warm"] / unit)
-        iterate = admm.begin(self._bank(detail), atoms, detail, rho=P["rho"], sigma=None if self.freeze or not P["sigma"] else P["sigma"])
+        unit = max(norm(guess - smooth), FLOOR) / _DETAIL_NORM
+        detail = pad(guess - smooth, shape) / unit
+        iterate = admm.begin(self._bank(detail), atoms, detail, sigma=None if self.freeze else 1.0)
         return CscState(pad(smooth, shape), unit, iterate, guess)
 
     def step(self, state: CscState, fit: Fit, drive: Drive) -> CscState:
@@ -147,7 +159,7 @@ class ConvolutionalCoding:
 
 
 def padded_shape(shape: Shape) -> Shape:
-    """Return the shape of the codes: room for atoms to hang over the edges, in lengths that transform quickly."""
+    """Return the next shape that transforms quickly. The voxels that it adds are unmeasured."""
     from scipy.fft import next_fast_len
 
-    return tuple(next_fast_len(size + extra) if size > 1 else 1 for size, extra in zip(shape, P["pad"], strict=True))
+    return tuple(next_fast_len(size) for size in shape)

@@ -6,7 +6,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from csc4d.numerics.arrays import Array, Shape, like, namespace
 from csc4d.numerics.fourier import signal, spectrum
 
-P = dict(pen=5., init="pca",taper=1)
+_SMOOTHNESS = 5.0
+_SAMPLE = 3000
 
 
 def smooth_part(video: Array) -> Array:
@@ -14,7 +15,7 @@ def smooth_part(video: Array) -> Array:
     xp, smooth = namespace(video), namespace(video).empty_like(video)
     shape = (1, video.shape[1], *(2 * size if size > 1 else 1 for size in video.shape[2:]))
     rows, cols = (4 * np.sin(np.pi * np.arange(size) / size) ** 2 for size in shape[2:])
-    gain = like(1 / (1 + P["pen"] * (rows[:, None] + cols[: shape[3] // 2 + 1])), video)
+    gain = like(1 / (1 + _SMOOTHNESS * (rows[:, None] + cols[: shape[3] // 2 + 1])), video)
     for frame in range(video.shape[0]):
         mirrored = video[frame : frame + 1]
         for axis in (2, 3):
@@ -29,20 +30,13 @@ def random_atoms(count: int, extent: Shape, rng: np.random.Generator) -> np.ndar
 
 
 def atoms_from(detail: np.ndarray, count: int, extent: Shape, rng: np.random.Generator) -> np.ndarray:
-    """Return atoms that resemble the strongest patches of a high-passed video."""
+    """Return the principal components of a high-passed video's patches, tapered over rows and columns."""
     windows = sliding_window_view(detail, extent)
-    patches = windows[tuple(rng.integers(size, size=3000) for size in windows.shape[:4])].reshape(3000, -1)
+    patches = windows[tuple(rng.integers(size, size=_SAMPLE) for size in windows.shape[:4])].reshape(_SAMPLE, -1)
     atoms = random_atoms(count, extent, rng).reshape(count, -1)
-    if P["init"] == "pca":
-        basis = atoms.T.astype(patches.dtype)
-        for _ in range(4):
-            basis = np.linalg.qr(patches.T @ (patches @ basis))[0]
-        basis = basis @ np.linalg.svd(patches @ basis, full_matrices=False)[2].T
-        atoms[: basis.shape[1]] = basis.T
-    elif P["init"] in ("patch", "taper"):
-        e = (patches**2).sum(1) + 1e-30
-        atoms = patches[rng.choice(3000, count, replace=False, p=e / e.sum())] + 1e-6 * atoms
-    atoms = atoms.reshape(count, *extent)
-    if P.get("taper"):
-        atoms = atoms * np.outer(*(np.hanning(n + 2)[1:-1] for n in extent[2:])) ** P["taper"]
-    return atoms
+    basis = atoms.T.astype(patches.dtype)
+    for _ in range(4):
+        basis = np.linalg.qr(patches.T @ (patches @ basis))[0]
+    basis = basis @ np.linalg.svd(patches @ basis, full_matrices=False)[2].T
+    atoms[: basis.shape[1]] = basis.T  # tiny atoms have too few components, and the rest stay random
+    return atoms.reshape(count, *extent) * np.outer(*(np.hanning(size + 2)[1:-1] for size in extent[2:]))

@@ -37,7 +37,9 @@ class Frame:
 
 def cosine_atoms(layout: Layout) -> np.ndarray:
     """Return DCT ⊗ DCT ⊗ DCT ⊗ channels."""
-    return reduce(np.kron, [*(dct_matrix(n).T for n in (layout.frames, layout.rows, layout.cols)), np.eye(layout.channels)])
+    return reduce(
+        np.kron, [*(dct_matrix(n).T for n in (layout.frames, layout.rows, layout.cols)), np.eye(layout.channels)]
+    )
 
 
 def _patches(video: Array, corners: Array, layout: Layout, cols: int) -> Array:

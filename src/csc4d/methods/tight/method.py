@@ -12,24 +12,35 @@ from csc4d.methods.tight import spectra
 from csc4d.methods.tight.frame import Frame, cosine_atoms, first_frame, shrink
 from csc4d.methods.motion import match_blocks, still
 from csc4d.methods.tight.patches import Layout, overlap_add, place
-from csc4d.numerics.arrays import Array, like, namespace, norm, to_numpy
+from csc4d.numerics.arrays import Array, like, namespace, norm, to_numpy, zeros
 from csc4d.numerics.separable import dct_matrix
 
-_MOST_ATOMS = 450
-P = dict(loud=.4,damp=.9, al=1.6, first=.8, last=.06, rho=2., hi=.7, lo=.33, K=6, fr=3, big=300, mar=.1, sfirst=2.5, slast=1.5,every=2,avg=4,aln=1.3,tail=1)
+_ITERATIONS = {"preview": 28, "normal": 60, "best": 150}
+_MOST_ATOMS = {"preview": 300, "normal": 450, "best": 450}
+_COVER = {"preview": 2.0, "normal": 3.2, "best": 6.0}  # patches over each pixel, at most
+_LEARN_EVERY = {"preview": 3, "normal": 2, "best": 2}
+_SLOW = 3  # times the iterations, for a sensor that sums many voxels
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """What has been learned so far: a ``(band, channel)`` spectral basis, and a frame for patches of its channels."""
+
+    basis: Array
+    layout: Layout
+    frame: Frame
+    loud: bool  # whether the layout was chosen for loud noise
 
 
 @dataclass(frozen=True, eq=False)
 class TightState:
-    """The iterates, and what has been learned so far."""
+    """The iterates, and what is known of the scene."""
 
     point: Array  # the Douglas–Rachford variable: the estimate plus its dual
     video: Array
-    basis: Array  # (band, channel)
-    extent: tuple[int, ...]  # of an atom, over (frame, row, col)
-    frame: Frame
+    model: Model
     motion: np.ndarray
-    noisy: bool = False
+    odd: Array  # where the scene holds a rare spectrum
     figures: dict[str, float] = field(default_factory=dict)
 
 
@@ -58,62 +69,72 @@ class Tight:
         return self.survey.shared_code and self.survey.shots < 3
 
     @property
+    def _learns(self) -> bool:
+        return not (self.freeze or self._scarce)
+
+    @property
     def _slow(self) -> bool:
         """Whether one measurement stands for so many voxels that the fit needs a long, high schedule."""
         return self._scarce or self.survey.sums == "frames" or self.survey.shots < 2 < self.survey.shape[1] / 4
 
     @property
+    def _caution(self) -> float:
+        """The gate's threshold rises by this factor where sums amplify the noise, and rho falls by its square."""
+        return 2.0 if self._slow else 1.0
+
+    @property
     def iterations(self) -> int:
         """The default length of a run."""
-        return {"preview": 28, "normal": 60, "best": 150}[self.effort] * (3 if self._slow else 1)
+        return _ITERATIONS[self.effort] * (_SLOW if self._slow else 1)
 
     def search(self) -> tuple[float, float]:
         """Return the thresholds between which the search falls."""
-        first, last = (P["sfirst"], P["slast"] if self._scarce else 0.4) if self._slow else (P["first"], P["last"])
-        if self.effort == "preview":
-            last *= 2
-        return max(first * self.survey.contrast, 3 * self.survey.detail, 3 * self.survey.misfit), last * self.survey.detail
+        survey = self.survey
+        first, last = (2.5, 1.5 if self._scarce else 0.4) if self._slow else (0.8, 0.06)
+        last *= 2 if self.effort == "preview" else 1
+        return max(first * survey.contrast, 3 * survey.detail, 3 * survey.misfit), last * survey.detail
 
     def refine(self, noise: float) -> tuple[float, float]:
         """Return the gate's range. Below it, noise starts to feed itself."""
-        return P["hi"] * noise, P["lo"] * noise
+        return 0.7 * noise * self._caution, 0.33 * noise * self._caution
 
-    def _new_layout(self, noisy: bool) -> tuple[int, tuple[int, ...]]:
-        """Return the channels and extent of the largest patch that the budget of atoms allows."""
+    def _loud(self, drive: Drive) -> bool:
+        """Say whether noise drowns all but a few spectral components, so that atoms are better spent on wider patches."""
+        return drive.noise > 0.4 * self.survey.detail
+
+    def _new_layout(self, loud: bool) -> Layout:
+        """Return the largest patch that the budget of atoms allows."""
         frames, bands, rows, cols = self.survey.shape
-        channels = min(bands, P["K"] if noisy and not self._slow else 8 if self._slow else 16)
-        span = min(frames, P["fr"] if noisy and bands > 1 else 3 if channels > 12 else 2)
-        budget = P["big"] if self._scarce or self.effort == "preview" else _MOST_ATOMS
-        if self.effort == "preview" and channels > 12:
-            span = min(span, 2)
+        channels = min(bands, 8 if self._slow else 6 if loud else 16)
+        budget = _MOST_ATOMS["preview" if self._scarce else self.effort]
+        long = (loud and bands > 1) or (channels > 12 and budget >= 27 * channels)
+        span = min(frames, 3 if long else 2)
         side = min(8, math.isqrt(budget // (span * channels)))
-        return channels, (span, min(side, rows), min(side, cols))
+        return self._layout(channels, (span, min(side, rows), min(side, cols)))
 
     def _layout(self, channels: int, extent: tuple[int, ...]) -> Layout:
         span, rows, cols = extent
-        cover = {"preview": 2.0, "normal": 3.2, "best": 6.0}[self.effort]  # patches over each pixel, at most
         side = max(rows, cols)
-        return Layout(span, channels, rows, cols, min(side, math.ceil(side * math.sqrt(span / cover))))
+        return Layout(span, channels, rows, cols, min(side, math.ceil(side * math.sqrt(span / _COVER[self.effort]))))
 
     def start(self, fit: Fit, guess: Array) -> TightState:
         """Start from the given dictionary, or from cosines over the principal spectra of `guess`."""
-        motion = still(guess.shape[0], *guess.shape[2:])
-        return self._fresh(guess, guess, motion, self.search()[0], noisy=False)
+        frames, _, rows, cols = guess.shape
+        motion, odd = still(frames, rows, cols), zeros((frames, 1, rows, cols), guess)
+        return TightState(guess, guess, self._first_model(guess, motion, self.search()[0], loud=False), motion, odd)
 
-    def _fresh(self, point: Array, video: Array, motion: np.ndarray, threshold: float, *, noisy: bool) -> TightState:
+    def _first_model(self, video: Array, motion: np.ndarray, threshold: float, *, loud: bool) -> Model:
         if self.dictionary is None:
-            channels, extent = self._new_layout(noisy)
-            cosines = like(dct_matrix(video.shape[1])[:channels].T, video)
-            basis = cosines if self._scarce else spectra.principal_spectra(point, channels)
-            atoms = cosine_atoms(self._layout(channels, extent))
+            layout = self._new_layout(loud)
+            cosines = like(dct_matrix(video.shape[1])[: layout.channels].T, video)
+            basis = cosines if self._scarce else spectra.principal_spectra(video, layout.channels)
+            atoms = cosine_atoms(layout)
         else:
             basis, extent, atoms = _unpack(to_numpy(self.dictionary), video.shape)
-            basis = like(basis, video)
-        layout = self._layout(basis.shape[1], extent)
-        corners = self._corners(layout, video, motion, 0)
-        channels = spectra.to_channels(point, basis)
+            basis, layout = like(basis, video), self._layout(basis.shape[1], extent)
+        corners, channels = self._corners(layout, video, motion, 0), spectra.to_channels(video, basis)
         frame = first_frame(like(atoms, video), channels, corners, layout, video.shape[3], threshold)
-        return TightState(point, video, basis, extent, frame, motion, noisy)
+        return Model(basis, layout, frame, loud)
 
     def _corners(self, layout: Layout, video: Array, motion: np.ndarray, iteration: int) -> Array:
         corners = place(layout, video.shape, motion, np.random.default_rng([self.seed, iteration]))
@@ -121,66 +142,69 @@ class Tight:
 
     def step(self, state: TightState, fit: Fit, drive: Drive) -> TightState:
         """Shrink, then move the point towards the measurements."""
-        if drive.noise > P["loud"] * self.survey.detail and not state.noisy:
-            state = self._fresh(state.video, state.video, state.motion, drive.strength, noisy=True)
-        xp, point = namespace(state.point), state.point
         state = self._look_again(state, drive)
-        estimate, frame = self._denoise(state, drive)
+        estimate, state = self._denoise(state, drive)
 
-        # The dual leaks, or it would grow without bound in the directions that the frame shuts out.
-        dual = point - estimate
-        dual *= 0.95 if self._slow else P["damp"]
-        rho = P["rho"] * min(1.0, drive.noise / drive.strength) ** 2
-        relaxation = P["aln"] if drive.noise else 1.9 if self._slow else P["al"]
-        point = fit.prox(estimate - dual, rho) - estimate
-        point *= relaxation
+        # The dual must leak, or it would grow without bound in the directions that the frame shuts out. A floor
+        # under rho is such a leak, and it also stops pixels that see almost nothing from blowing their noise up.
+        dual = state.point - estimate
+        dual *= 1.0 if self._slow else 0.92
+        noisy = 2 * min(1 / self._caution, drive.noise / drive.strength) ** 2
+        point = fit.prox(estimate - dual, rho=noisy + (0.03 if self._slow else 0.015)) - estimate
+        point *= 1.3 if drive.noise else 1.9 if self._slow else 1.6  # over-relaxation
         point += estimate
         point += dual
 
         # Each step uses another grid of patches, so their mean is better than any one.
-        share = 1 / max(1, drive.settled - 2) if drive.noise else max(1 / P["avg"], 1 / max(1, drive.settled - 2))
+        share = max(1 / max(1, drive.settled - 2), 0 if drive.noise else 1 / 4)
         change = estimate - state.video
         figures = {"change_residual": share * norm(change) / max(norm(estimate), 1e-20)}
-        video = estimate if share == 1 else state.video + share * change
-        return replace(state, point=point, video=video, frame=frame, figures=figures)
+        return replace(
+            state, point=point, video=estimate if share == 1 else state.video + share * change, figures=figures
+        )
 
     def _look_again(self, state: TightState, drive: Drive) -> TightState:
-        """Update the motion and the spectral basis from the estimate, now and then."""
-        xp, (frames, bands) = namespace(state.video), state.video.shape[:2]
-        steps = drive.iteration / (3 if self._slow else 1)
-        if frames > 1 and steps in (5, 14, 28, 56):
+        """Update the layout, the motion and the spectral basis from the estimate, now and then."""
+        xp, model, (frames, bands) = namespace(state.video), state.model, state.video.shape[:2]
+        if self._loud(drive) and not model.loud:
+            model = self._first_model(state.video, state.motion, drive.strength, loud=True)
+            state = replace(state, point=state.video)
+        if frames > 1 and drive.iteration / (_SLOW if self._slow else 1) in (5, 14, 28, 56):
             grey = to_numpy(xp.mean(state.video, axis=1))
-            state = replace(state, motion=match_blocks(grey, P["mar"] * min(drive.strength, self.survey.detail)))
-        if state.basis.shape[1] < bands and not (self.freeze or self._scarce) and drive.iteration % 2:
-            state = replace(state, basis=spectra.follow_spectra(state.basis, state.point))
-        return state
+            state = replace(state, motion=match_blocks(grey, 0.1 * min(drive.strength, self.survey.detail)))
+        if model.layout.channels < bands and self._learns and drive.iteration % 2:
+            model = replace(model, basis=spectra.follow_spectra(model.basis, state.point))
+        return replace(state, model=model)
 
-    def _denoise(self, state: TightState, drive: Drive) -> tuple[Array, Frame]:
-        point, basis = state.point, state.basis
-        layout = self._layout(basis.shape[1], state.extent)
-        corners = self._corners(layout, point, state.motion, drive.iteration)
+    def _denoise(self, state: TightState, drive: Drive) -> tuple[Array, TightState]:
+        point, model, odd, shape = state.point, state.model, state.odd, state.point.shape
+        corners = self._corners(model.layout, point, state.motion, drive.iteration)
         patches, weights, frame = shrink(
-            state.frame,
-            spectra.to_channels(point, basis),
+            model.frame,
+            spectra.to_channels(point, model.basis),
             corners,
-            layout,
-            point.shape[3],
+            model.layout,
+            shape[3],
             drive.strength,
             gate=drive.noise > 0,
-            learn=not (self.freeze or self._scarce) and drive.iteration % P["every"] == 0,
+            learn=self._learns and drive.iteration % _LEARN_EVERY[self.effort] == 0,
         )
-        estimate = spectra.from_channels(overlap_add(patches, weights, corners, layout, point.shape), basis, point.shape)
-        if self._scarce and self.survey.positive:
-            estimate = namespace(estimate).clip(estimate, min=0.0)
-        elif basis.shape[1] < basis.shape[0] and P["tail"]:
-            estimate += spectra.rare_spectra(point, basis, drive.strength)
-        return estimate, frame
+        estimate = spectra.from_channels(
+            overlap_add(patches, weights, corners, model.layout, shape), model.basis, shape
+        )
+        del patches
+        if self._scarce:
+            estimate = namespace(estimate).clip(estimate, min=0.0) if self.survey.positive else estimate
+        elif shape[1] > 1 and self.survey.sums != "neighbours":
+            rare, odd = spectra.rare_spectra(point - estimate, odd)
+            estimate += rare
+        return estimate, replace(state, model=replace(model, frame=frame), odd=odd)
 
     def atoms(self, state: TightState) -> Array:
         """Return the orthonormal atoms as ``(atom, frame, band, row, col)``, the most used first."""
-        xp = namespace(state.basis)
-        atoms = xp.take(state.frame.atoms.T, xp.argsort(-state.frame.typical), axis=0)
-        atoms = xp.reshape(atoms, (-1, *state.extent, state.basis.shape[1])) @ state.basis.T
+        xp, frame, layout = namespace(state.video), state.model.frame, state.model.layout
+        atoms = xp.take(frame.atoms.T, xp.argsort(-frame.typical), axis=0)
+        atoms = xp.reshape(atoms, (-1, layout.frames, layout.rows, layout.cols, layout.channels)) @ state.model.basis.T
         return xp.permute_dims(atoms, (0, 1, 4, 2, 3))
 
 

@@ -41,7 +41,9 @@ def place(layout: Layout, shape: Shape, motion: np.ndarray, rng: np.random.Gener
     strides = np.minimum(layout.stride, [layout.rows, layout.cols])
     corners = []
     for anchor in range(frames):
-        grid = [np.unique(np.clip(np.arange(-rng.integers(s), n + s, s), 0, n)) for n, s in zip(last, strides, strict=True)]
+        grid = [
+            np.unique(np.clip(np.arange(-rng.integers(s), n + s, s), 0, n)) for n, s in zip(last, strides, strict=True)
+        ]
         track = {anchor: np.stack(np.meshgrid(*grid, indexing="ij"), axis=-1).reshape(-1, 2)}
         first = int(np.clip(anchor - (layout.frames - rng.integers(2)) // 2, 0, frames - layout.frames))
         for way, steps in enumerate((range(anchor, first + layout.frames - 1), range(anchor, first, -1))):

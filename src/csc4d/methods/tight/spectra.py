@@ -34,26 +34,42 @@ def from_channels(channels: Array, basis: Array, shape: Shape) -> Array:
     return xp.reshape(basis @ xp.reshape(channels, (shape[0], -1, basis.shape[1])).mT, shape)
 
 
-def rare_spectra(video: Array, basis: Array, threshold: float) -> Array:
-    """Return what `basis` cannot hold, smoothed, wherever it stands well out of its frame's usual level."""
-    xp, rare = namespace(video), zeros(video.shape, video)
+def rare_spectra(missed: Array, odd: Array) -> tuple[Array, Array]:
+    """Return the part of what the frame has `missed` that neighbouring pixels share, and the new map of `odd` pixels.
+
+    The learned prior would explain a small object with an unusual spectrum by usual ones. Such an object shows as
+    a patch of like residuals while the threshold is high. Its pixels are marked as odd for the rest of the run, and
+    there any spectrum that is locally constant costs nothing.
+    """
+    xp, rare, marked = namespace(missed), zeros(missed.shape, missed), zeros(odd.shape, missed)
+
+    def energy(cube: Array) -> tuple[Array, float]:
+        values = xp.sum(cube * cube, axis=0, keepdims=True)
+        return values, float(xp.mean(xp.sqrt(values))) ** 2 + 1e-12
+
+    def above(values: Array, level: Array) -> Array:
+        """Return a smooth step from 0 to 1."""
+        return 1 - 1 / (1 + xp.square(xp.square(values / level)))
 
     def one(frame: int) -> None:
-        pixels = xp.reshape(video[frame], (video.shape[1], -1))
-        rest = _blur(_blur(xp.reshape(pixels - basis @ (basis.T @ pixels), video.shape[1:]), 1), 2)
-        energy = xp.sum(rest * rest, axis=0)
-        usual = 4 * float(xp.mean(xp.sqrt(energy))) ** 2 + threshold**2
-        rare[frame] = rest * (1 - usual / xp.clip(energy, min=usual))
+        (own, usual_own), (shared, usual) = energy(missed[frame]), energy(_box_sum(missed[frame]))
+        around = _box_sum(own) / 9
+        sure = marked[frame] = xp.maximum(odd[frame], above(own, around / 2 + 3 * usual_own) * above(shared, 5 * usual))
+        # The mean is taken inside the object alone, which keeps its edges.
+        inside = sure + xp.clip(1 - _box_sum(sure) / 3, min=0.0) * above(own, around / 10 + usual_own)
+        share = xp.maximum(sure, inside * above(shared, 2 * usual))
+        rare[frame] = _box_sum(inside * missed[frame]) * (share / (_box_sum(inside) + 0.05))
 
-    parallel(one, range(video.shape[0]))
-    return rare
+    parallel(one, range(missed.shape[0]))
+    return rare, marked
 
 
-def _blur(cube: Array, axis: int) -> Array:
-    """Return the mean of each value and its two neighbours, with the ends repeated."""
-    head, tail = along(axis, slice(1, None)), along(axis, slice(-1))
-    steps = (cube[head] - cube[tail]) / 3
-    blurred = namespace(cube).asarray(cube, copy=True)
-    blurred[tail] += steps
-    blurred[head] -= steps
-    return blurred
+def _box_sum(cube: Array) -> Array:
+    """Return the sum over each 3 x 3 neighbourhood of a ``(band, row, col)`` cube."""
+    for axis in (1, 2):
+        head, tail = along(axis, slice(1, None)), along(axis, slice(-1))
+        total = namespace(cube).asarray(cube, copy=True)
+        total[head] += cube[tail]
+        total[tail] += cube[head]
+        cube = total
+    return cube

@@ -1,0 +1,69 @@
+"""What the benchmarks share: their videos, measures and tables."""
+
+import argparse
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+import csc4d
+
+PAPER_SIZE = (8, 16, 128, 128)
+
+
+def parser(description):
+    made = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    made.add_argument("videos", nargs="?", type=Path, help="a folder of videos (default: two generated scenes)")
+    return made
+
+
+def load_videos(folder):
+    """Return the videos of a folder by name, each scaled to a peak of 1."""
+    if folder is None:
+        return {f"scene{seed}": csc4d.make_scene(*PAPER_SIZE, seed=seed)[0] for seed in (1, 2)}
+    videos = {}
+    for path in sorted(Path(folder).iterdir()):
+        try:
+            video = np.asarray(csc4d.open_video(path).data[...], np.float32)
+        except csc4d.InputError as error:
+            print(f"Skipping: {error}")
+        else:
+            videos[path.stem] = video / video.max()
+    return videos
+
+
+def psnr(estimate, truth, peak=1.0):
+    return float(10 * np.log10(peak**2 / np.mean((estimate - truth) ** 2, dtype=np.float64)))
+
+
+def row(*cells):
+    print(
+        "| " + " | ".join(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True
+    )
+
+
+def header(*names):
+    print()
+    row(*names)
+    row(*["---"] * len(names))
+
+
+def measure(*words, **environment):
+    """Run a command. Return its seconds, the peak bytes of it and its children together, and its output."""
+    start, peak = time.perf_counter(), 0
+    process = psutil.Popen(
+        [str(word) for word in words], stdout=subprocess.PIPE, text=True, env=os.environ | environment
+    )
+    while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+        try:
+            peak = max(peak, sum(member.memory_info().rss for member in (process, *process.children(recursive=True))))
+        except psutil.NoSuchProcess:
+            continue
+        time.sleep(0.002 if time.perf_counter() - start < 1 else 0.05)
+    seconds = time.perf_counter() - start
+    if ended[1]:
+        raise SystemExit(f"{words} failed.")
+    return seconds, max(peak, 1024 * ended[2].ru_maxrss), process.stdout.read()
