@@ -9,8 +9,6 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-import csc4d
-
 PAPER_SIZE = (8, 16, 128, 128)
 
 
@@ -22,6 +20,8 @@ def parser(description):
 
 def load_videos(folder):
     """Return the videos of a folder by name, each scaled to a peak of 1."""
+    import csc4d
+
     if folder is None:
         return {f"scene{seed}": csc4d.make_scene(*PAPER_SIZE, seed=seed)[0] for seed in (1, 2)}
     videos = {}
@@ -33,6 +33,12 @@ def load_videos(folder):
         else:
             videos[path.stem] = video / video.max()
     return videos
+
+
+def middle(video, size):
+    """Return the video cropped to that many rows and columns."""
+    top, left = (max(0, (length - size) // 2) for length in video.shape[2:])
+    return np.ascontiguousarray(video[..., top : top + size, left : left + size])
 
 
 def psnr(estimate, truth, peak=1.0):

@@ -6,14 +6,14 @@ python benchmarks/hard_cases.py [FOLDER]
 from dataclasses import replace
 
 import numpy as np
-from common import header, load_videos, parser, psnr, row
+from common import header, load_videos, middle, parser, psnr, row
 
 import csc4d
 
 
 def cases(video):
     """Yield each case's name, truth and capture."""
-    frames, bands, rows, cols = video.shape
+    frames, bands = video.shape[:2]
     rng = np.random.default_rng(0)
     lines = 0.2 * video
     lines[:, bands // 4] += 0.8 * video[:, 0, ::-1]
@@ -56,13 +56,8 @@ def hot_pixel_loss(video, sensor):
     return clean - spoiled
 
 
-def middle(video):
-    top, left = (max(0, size // 2 - 32) for size in video.shape[2:])
-    return np.ascontiguousarray(video[..., top : top + 64, left : left + 64])
-
-
 def main():
-    videos = {name: middle(video) for name, video in load_videos(parser(__doc__).parse_args().videos).items()}
+    videos = {name: middle(video, 64) for name, video in load_videos(parser(__doc__).parse_args().videos).items()}
     header("dB over `tv`", *videos)
     for group in zip(*map(cases, videos.values()), strict=True):
         scores = [[psnr(csc4d.reconstruct(c, method=m).video, truth) for m in ("tight", "tv")] for _, truth, c in group]

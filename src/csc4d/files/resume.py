@@ -30,7 +30,7 @@ def fingerprint(description: object, sources: Iterable[Source]) -> str:
     for source in sources:
         digest.update(f"{source.shape}{source.dtype}".encode())
         for _, values in pieces(source):
-            digest.update(values)
+            digest.update(values.data)
     for module in sorted(Path(__file__).parents[1].rglob("*.py")):
         digest.update(module.read_bytes())
     return digest.hexdigest()

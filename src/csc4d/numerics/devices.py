@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from csc4d.errors import InputError
-from csc4d.numerics.arrays import Array
+from csc4d.numerics.arrays import Array, to_numpy
 
 
 def is_tensor(array: object) -> bool:
@@ -43,7 +43,7 @@ class Place:
     def put(self, array: Any) -> Array:
         """Return the array here."""
         if self.device is None:
-            return np.asarray(array)
+            return to_numpy(array)
         import torch
 
         return torch.as_tensor(array if is_tensor(array) else np.array(array), device=self.device)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-import numba
+import numba.extending
 
 # NaN and infinity keep their meaning, so that divergence is seen.
 # Kernels allocate nothing, so they need not count references to arrays, which costs an atomic step in inner loops.
@@ -25,4 +25,10 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def inline(function: Callable[..., Any]) -> Any:
     """Compile a helper that only kernels call."""
-    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    options: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, **_OPTIONS}
+    return numba.njit(**options)(function)
+
+
+def intrinsic(definition: Callable[..., Any]) -> Any:
+    """Define a function for kernels by the machine instructions that it stands for."""
+    return numba.extending.intrinsic(definition)

@@ -12,9 +12,9 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
-from csc4d.numerics.jit import inline
+from csc4d.numerics.jit import inline, intrinsic
 
 LANES = 16
 Lanes: TypeAlias = tuple[Any, Any]

@@ -13,8 +13,8 @@ from csc4d.numerics.arrays import Region, Shape, Source
 
 PIECE_BYTES = 16 * 2**20
 
-Callback: TypeAlias = Callable[[int, int, str], None]
-"""Told of progress, as ``callback(done, total, label)``."""
+Callback: TypeAlias = Callable[[int, int, str], object]
+"""Told of progress, as ``callback(done, total, label)``. Returning True cancels a solve."""
 
 
 @dataclass(frozen=True, eq=False)

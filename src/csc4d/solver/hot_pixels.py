@@ -19,13 +19,20 @@ def find_hot_pixels(evidence: Evidence) -> np.ndarray:
     count = seen.sum(axis=(0, 1))
     ratio = excess / np.maximum(high - low, max(float(np.median(high - low)), 1e-3))
 
+    usual_wobble = _neighbours(wobble)[..., -2]
+    steady = (wobble < 0.25 * excess + 1.5 * usual_wobble) & (excess * np.sqrt(count) > 3 * usual_wobble)
+
     if _spreads_points(evidence):
         apart = ratio > 3
-    else:  # a white glint of one pixel looks the same, so only a gross one is blamed on the detector
-        apart = (ratio > 10) | ((ratio > 1.5) & (excess > 1.2))
+    else:
+        # A white glint looks much the same, but optics spill some of it into the four nearest pixels.
+        wide = np.pad(level, 2, mode="reflect")
+        near = (wide[1:-3, 2:-2] + wide[3:-1, 2:-2] + wide[2:-2, 1:-3] + wide[2:-2, 3:-1]) / 4
+        spill = (near - (around.sum(axis=-1) - 4 * near) / 4) * np.sign(level - near)
+        apart = (ratio > 10) | ((ratio > 1.5) & (excess > 1.2) & (spill < 0.15 * excess))
     readings = to_numpy(evidence.measurements).std(axis=(0, 1))
     stuck = (count >= 4) & (readings < 0.02 * _neighbours(readings)[..., 1]) & (excess > 0)
-    return (count > 0) & (stuck | (apart & (wobble < 0.25 * excess + 1.5 * _neighbours(wobble)[..., -2])))
+    return (count > 0) & (stuck | (apart & steady))
 
 
 def _over_exposures(values: np.ndarray, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -45,4 +52,4 @@ def _spreads_points(evidence: Evidence) -> bool:
     """Say whether a white point of the scene lights a streak of the detector, as it does behind a prism."""
     point = zeros(evidence.shape, evidence.measurements)
     point[:, :, evidence.shape[2] // 2, evidence.shape[3] // 2] = 1
-    return np.count_nonzero(to_numpy(evidence.sensor.forward(point)).any(axis=(0, 1))) > 3
+    return int(to_numpy(evidence.sensor.forward(point)).any(axis=(0, 1)).sum()) > 3

@@ -10,6 +10,7 @@ from csc4d.cameras.noise import Noise
 from csc4d.methods.protocol import Method, Survey
 from csc4d.methods.smooth import fit_means, fit_smooth, survey
 from csc4d.numerics.arrays import Array, like, pick, rms, to_numpy
+from csc4d.numerics.pieces import Callback
 from csc4d.numerics.threads import use_threads
 from csc4d.sensors.protocol import Sensor, sums_of
 from csc4d.solver.evidence import Evidence
@@ -18,9 +19,6 @@ from csc4d.solver.loop import Run, Stop, iterate
 from csc4d.solver.noise import stated_law
 from csc4d.solver.settings import Settings
 from csc4d.solver.tuner import Choice, Known, Tuner, TunerState
-
-Progress = Callable[[int, int, str], object]
-"""Told ``(done, total, label)`` after each iteration. Returning True cancels the run."""
 
 _AGREEMENT_RHO = 0.005  # keeps the faint noise of pixels that see almost nothing from being blown up
 
@@ -88,7 +86,7 @@ def solve(
     settings: Settings,
     *,
     lesson: Lesson | None = None,
-    callback: Progress | None = None,
+    callback: Callback | None = None,
     checkpoint: Checkpoint | None = None,
     keep_codes: bool = False,
 ) -> Solution:
@@ -97,23 +95,18 @@ def solve(
         evidence, hot = _screened(problem, settings, lesson.units if lesson else None)
         unit = evidence.scale / evidence.gain
         guess, found = first_estimate(evidence, None if problem.guess is None else problem.guess / unit)
+        units, given = (evidence.scale, evidence.gain), lesson.choice if lesson else None
         if settings.method == "bicubic":
-            return Solution(
-                guess * unit, Lesson((evidence.scale, evidence.gain), found, None, None), [], "finished", None, hot
-            )
+            return Solution(guess * unit, Lesson(units, found, None, None), [], "finished", None, hot)
         if lesson:
             found = replace(lesson.survey, shape=found.shape)
             settings = settings if lesson.atoms is None else _frozen(settings, lesson.atoms)
-        method, noise = settings.build(found, **problem.extras), _stated_noise(evidence, settings)
-        if settings.method != "tight" and noise == "auto" and not lesson and len(evidence.held):
-            noise = _scout_noise(evidence, found, guess, settings.seed)
+        method = settings.build(found, **problem.extras)
+        noise = (given.noise or "none") if given else _known_noise(evidence, found, guess, settings)
         if settings.method == "csc4d" and problem.guess is None:
-            known = (lesson.choice.noise or "none") if lesson and lesson.choice else noise
-            guess = _rehearse(evidence, Settings("ssr").build(found), guess, known)[0]
+            guess = _rehearse(evidence, Settings("ssr").build(found), guess, noise)[0]
         iterations = settings.max_iterations or method.iterations
-        tuner = Tuner(
-            evidence, method, iterations, noise=noise, boost=settings.strength, given=lesson.choice if lesson else None
-        )
+        tuner = Tuner(evidence, method, iterations, noise=noise, boost=settings.strength, given=given)
         if kept := checkpoint.load() if checkpoint else None:
             run = kept[0]
             tuner.restore(kept[1])
@@ -138,7 +131,7 @@ def solve(
         atoms = method.atoms(run.state)
         solution = Solution(
             video * unit,
-            Lesson((evidence.scale, evidence.gain), found, choice, None if atoms is None else to_numpy(atoms)),
+            Lesson(units, found, choice, None if atoms is None else to_numpy(atoms)),
             run.history,
             stopped,
             trial.held_out_error if trial else None,
@@ -181,17 +174,16 @@ def _rehearse(evidence: Evidence, method: Method, guess: Array, noise: Known) ->
     return run.state.video, tuner.state.choice
 
 
-def _scout_noise(evidence: Evidence, found: Survey, guess: Array, seed: int) -> Known:
-    """Return the noise that a quick `tight` run meets. A weaker model mistakes detail that it misses for noise."""
-    choice = _rehearse(evidence, Settings(effort="preview", seed=seed).build(found), guess, "auto")[1]
-    return choice.noise if choice and choice.noise and choice.agreement < 0.7 else "none"
-
-
-def _stated_noise(evidence: Evidence, settings: Settings) -> Known:
+def _known_noise(evidence: Evidence, found: Survey, guess: Array, settings: Settings) -> Known:
+    """Return the noise as the user stated it or, for a method other than `tight`, as a quick `tight` run meets it."""
     noise = settings.stated_noise()
     if isinstance(noise, Noise):
         return stated_law(noise.kind, noise.snr, to_numpy(evidence.measurements)[evidence.seen])
-    return noise
+    if noise == "none" or settings.method == "tight" or not len(evidence.held):
+        return noise
+    # A weaker model would mistake the detail that it misses for noise.
+    choice = _rehearse(evidence, Settings(effort="preview", seed=settings.seed).build(found), guess, noise)[1]
+    return choice.noise if choice and choice.noise and choice.agreement < 0.7 else "none"
 
 
 def _frozen(settings: Settings, atoms: np.ndarray) -> Settings:

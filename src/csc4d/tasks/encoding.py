@@ -19,12 +19,11 @@ from csc4d.methods.csc.start import smooth_part
 from csc4d.methods.csc.synthesis import fullest_map, synthesise
 from csc4d.methods.protocol import Drive, Fit
 from csc4d.numerics.arrays import Array, Shape, rms
-from csc4d.numerics.pieces import finite
+from csc4d.numerics.pieces import Callback, finite
 from csc4d.numerics.separable import dct_matrix, transform
 from csc4d.numerics.threads import use_threads
 from csc4d.sensors.compose import corner
 from csc4d.solver.loop import Run, iterate
-from csc4d.solver.solve import Progress
 from csc4d.tasks.recovering import Job
 from csc4d.tasks.sparse_coding import start_coding
 
@@ -96,7 +95,7 @@ def encode(
     variable: str | None = None,
     output: PathLike | None = None,
     save_dictionary: PathLike | None = None,
-    callback: Progress | None = None,
+    callback: Callback | None = None,
     **options: Any,
 ) -> Encoding:
     """Represent a video by learned atoms, sparse codes and a smooth part.

@@ -1,7 +1,6 @@
 """`reconstruct`: the video behind a capture, or behind the measurements of any sensor."""
 
-import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,19 +13,18 @@ from csc4d.errors import InputError
 from csc4d.files.capture import open_capture
 from csc4d.files.sources import is_path, is_xarray
 from csc4d.files.stored import numbers
-from csc4d.files.video import Video, same_kind
-from csc4d.numerics.arrays import inner, like, namespace, to_numpy
-from csc4d.numerics.devices import Place, is_tensor
-from csc4d.numerics.pieces import Lazy
-from csc4d.numerics.threads import thread_count, use_threads
+from csc4d.numerics.arrays import to_numpy
+from csc4d.numerics.devices import Place
+from csc4d.numerics.threads import use_threads
 from csc4d.sensors.protocol import Sensor
 from csc4d.solver.rig_check import check_rig
 from csc4d.solver.side import side_gains, with_side
-from csc4d.solver.solve import Problem, solve
-from csc4d.tasks.recovering import Job
+from csc4d.solver.solve import Problem
+from csc4d.tasks.own_sensor import with_own_sensor
+from csc4d.tasks.recovering import About, Job
 from csc4d.tasks.result import Reconstruction
-from csc4d.tiling.budget import size_text
-from csc4d.tiling.plan import Plan, untiled
+from csc4d.tiling.pilot import pilot_sample
+from csc4d.tiling.plan import Plan
 
 
 def reconstruct(
@@ -90,19 +88,10 @@ def reconstruct(
     if job.settings.method == "bicubic":
         raise InputError("The method bicubic only upscales. Choose tight, csc4d, ssr, ssr-flow or tv.")
     if sensor is not None and not isinstance(sensor, Rig):
-        result = _with_own_sensor(job, capture, sensor, weights, dry_run)
-    elif weights is not None:
+        return with_own_sensor(job, capture, sensor, weights, dry_run)
+    if weights is not None:
         raise InputError("Weights need a sensor, such as rig.operator(). In a capture, NaN leaves a pixel out.")
-    else:
-        result = _with_rig(job, _as_capture(capture, sensor), check, side_response, dry_run)
-    if isinstance(result, Plan) or isinstance(result.video, Lazy):
-        return result
-    if is_xarray(capture):
-        about = _about(sensor, "") if isinstance(sensor, Rig) else _about(None, "")
-        return replace(result, video=same_kind(replace(about, data=to_numpy(result.video)), capture))
-    return replace(
-        result, video=Place.choose(None, capture).put(result.video) if is_tensor(capture) else to_numpy(result.video)
-    )
+    return _with_rig(job, _as_capture(capture, sensor), check, side_response, dry_run)
 
 
 def _as_capture(source: Any, rig: Rig | None) -> Capture:
@@ -115,13 +104,6 @@ def _as_capture(source: Any, rig: Rig | None) -> Capture:
 
         return import_capture(source, rig=rig)
     return Capture(to_numpy(source), rig)
-
-
-def _about(rig: Rig | None, units: str, shape: tuple[int, ...] = (1, 1, 1, 1)) -> Video:
-    """Return a stand-in for the video that holds its wavelengths and units."""
-    wavelengths = rig.wavelengths if rig and rig.sensor != "cacti" else None
-    data = np.broadcast_to(np.float32(0), (1, len(wavelengths or [0]), 1, 1))
-    return Video(data, wavelengths, rig.wavelength_unit if rig else "nm", units)
 
 
 @dataclass(frozen=True)
@@ -150,15 +132,14 @@ def _with_rig(job: Job, capture: Capture, check: bool, side_response: Any, dry_r
             facts["settings"]["mask_offset"] = list(found.offset)
     pose = _Pose()
     if response is not None:
-        from csc4d.tiling.run import pilot_sample
-
         with use_threads():
             gains = side_gains(pilot_sample(capture, plan), response)
         pose, facts["settings"]["side_gain"] = (
             _Pose(tuple(map(tuple, (response * gains[:, None]).tolist()))),
             numbers(gains),
         )
-    return job.run(capture, pose, plan, _about(capture.rig, capture.units), facts)
+    wavelengths = None if capture.rig.sensor == "cacti" else numbers(capture.rig.wavelengths)
+    return job.run(capture, pose, plan, About(wavelengths, capture.rig.wavelength_unit, capture.units), facts)
 
 
 def _side_response(capture: Capture, given: Any) -> np.ndarray | None:
@@ -180,41 +161,3 @@ def _side_response(capture: Capture, given: Any) -> np.ndarray | None:
             f"The side response must be {shape[0]} x {shape[1]} finite numbers, with light in each channel."
         )
     return response
-
-
-def _with_own_sensor(job: Job, source: Any, sensor: Sensor, weights: Any, dry_run: bool) -> Reconstruction | Plan:
-    if not all(callable(getattr(sensor, name, None)) for name in ("forward", "adjoint")):
-        raise InputError(f"A sensor is a Rig, or has forward and adjoint, but {sensor!r} came.")
-    values = job.place.put(source if job.place.device else to_numpy(source))
-    xp = namespace(values)
-    values = values if values.dtype == xp.float64 else xp.astype(values, xp.float32)
-    blank = sensor.adjoint(xp.zeros_like(values))
-    if blank.ndim != 4 or tuple(sensor.forward(blank).shape) != tuple(values.shape):
-        raise InputError(
-            f"The sensor's adjoint gives shape {tuple(blank.shape)}, which must be (frame, band, row, col), and which "
-            f"its forward must map back to the measurements' {tuple(values.shape)}."
-        )
-    # <H x, y> = <x, Hᵀ y> for an exact adjoint. With x = Hᵀ y, neither side is lost in rounding.
-    probe = like(np.random.default_rng(0).normal(size=tuple(values.shape)), values)
-    back = sensor.adjoint(probe)
-    if not math.isclose(left := inner(sensor.forward(back), probe), right := inner(back, back), rel_tol=1e-2):
-        raise InputError(
-            f"The sensor's adjoint is not the transpose of its forward: a test gave {left:.4g} and {right:.4g}."
-        )
-    if weights is not None:
-        weights = xp.astype(job.place.put(weights if job.place.device else to_numpy(weights)), values.dtype)
-        if not bool(xp.all(xp.isfinite(weights) & (weights >= 0))):
-            raise InputError("Weights must be finite, and not negative.")
-    left_out = int(xp.sum(~xp.isfinite(values) | (False if weights is None else weights == 0)))
-    if left_out == math.prod(values.shape):
-        raise InputError("Every measurement is left out, so there is nothing to recover the video from.")
-    plan = untiled(tuple(blank.shape), job.cost(tuple(blank.shape), [to_numpy(values)]), thread_count())
-    if dry_run:
-        return plan
-    if job.scheduler or plan.memory > job.allowance(plan.memory):
-        raise InputError(
-            f"This job needs about {size_text(plan.memory)} on one machine, since a sensor of your own cannot be cut "
-            "into tiles. Raise the memory, or pass fewer frames at a time."
-        )
-    solution = solve(Problem(sensor, values, weights), job.settings, callback=job.callback, keep_codes=True)
-    return job.deliver(solution, _about(None, ""), {"task": "reconstruct", "left_out_pixels": left_out, "tiles": 1})

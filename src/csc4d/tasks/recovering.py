@@ -5,10 +5,10 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import dataclass, fields, is_dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,20 +18,34 @@ from csc4d.files.dictionary import open_dictionary, write_dictionary
 from csc4d.files.resume import Checkpoints, Workspace, fingerprint
 from csc4d.files.sources import check_distinct, files_behind, is_path
 from csc4d.files.stored import check_memory
-from csc4d.files.video import Video, check_video_output, open_video, write_video
+from csc4d.files.video import Video, check_video_output, open_video, same_kind, write_video
 from csc4d.numerics.arrays import Array, Shape, to_numpy
-from csc4d.numerics.devices import Place
-from csc4d.numerics.pieces import bytes_of, pieces
+from csc4d.numerics.devices import Place, is_tensor
+from csc4d.numerics.pieces import Callback, Lazy, bytes_of, pieces
 from csc4d.numerics.threads import thread_count
 from csc4d.solver.settings import LEARNING, Settings
-from csc4d.solver.solve import Lesson, Problem, Progress, Solution, solve
+from csc4d.solver.solve import Lesson, Problem, Solution, solve
 from csc4d.tasks.result import Reconstruction, make_record
-from csc4d.tiling.budget import BASE_BYTES, Cost, cost_of, default_memory, parse_memory
-from csc4d.tiling.plan import Plan, make_plan, untiled
+from csc4d.tiling.budget import Cost, cost_of, default_memory, parse_memory
+from csc4d.tiling.plan import Plan, make_plan
 from csc4d.tiling.recording import Recording, whole
 
 Pose = Callable[[Any, Place], Problem]
 """Turns a window of a recording into a problem. It is sent to the workers of a cluster."""
+
+
+class About(NamedTuple):
+    """What is known of a video beside its values."""
+
+    wavelengths: tuple[float, ...] | None = None
+    wavelength_unit: str = "nm"
+    units: str = ""
+
+
+def check_some_remain(left_out: int, shape: Shape) -> None:
+    """Refuse measurements of which none may be fitted."""
+    if left_out == math.prod(shape):
+        raise InputError("Every measurement is left out, so there is nothing to recover the video from.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +58,9 @@ class Job:
     memory: str | float | None
     scheduler: str | None
     place: Place
-    callback: Progress | None
+    callback: Callback | None
     started: float
+    original: object  # the input, whose kind of array the result takes
 
     @classmethod
     def checked(
@@ -57,7 +72,7 @@ class Job:
         memory: str | float | None = None,
         scheduler: str | None = None,
         device: str | None = None,
-        callback: Progress | None = None,
+        callback: Callback | None = None,
         dictionary: Any = None,
         like: object = None,
         **options: Any,
@@ -78,35 +93,32 @@ class Job:
         place = Place.choose(device, like) if settings.method in LEARNING else Place()
         if scheduler is None:
             place.check()
-        return cls(settings, output, save_dictionary, memory, scheduler, place, callback, started)
+        return cls(settings, output, save_dictionary, memory, scheduler, place, callback, started, like)
 
     def cost(self, shape: Shape, sources: list[Any]) -> Cost:
         """Estimate the cost per voxel of a job with those input arrays, measurements first."""
         voxels = math.prod(shape)
         return cost_of(self.settings, math.prod(sources[0].shape) / voxels, sum(map(bytes_of, sources)) / voxels)
 
-    def allowance(self, needed: float) -> float:
-        """Return the memory that the job may use, given what it would take whole."""
-        if self.memory is not None:
-            return parse_memory(self.memory)
-        return needed if needed < 3 * BASE_BYTES else default_memory()
+    @property
+    def allowance(self) -> float:
+        """The bytes that the job may use."""
+        return default_memory() if self.memory is None else parse_memory(self.memory)
 
     def plan(self, recording: Recording) -> Plan:
         """Return the tiles, with their memory and time."""
-        cost, cores = self.cost(recording.video_shape, recording.sources), thread_count()
-        memory = self.allowance(untiled(recording.video_shape, cost, cores).memory)
-        return make_plan(recording, cost, memory, cores, cluster=self.scheduler is not None)
+        cost = self.cost(recording.video_shape, recording.sources)
+        return make_plan(recording, cost, self.allowance, thread_count(), cluster=self.scheduler is not None)
 
-    def run(self, recording: Recording, pose: Pose, plan: Plan, about: Video, facts: dict[str, Any]) -> Reconstruction:
-        """Recover the video. `about` has its wavelengths and units, and `facts` go into its record."""
+    def run(self, recording: Recording, pose: Pose, plan: Plan, about: About, facts: dict[str, Any]) -> Reconstruction:
+        """Recover the video. `facts` go into its record."""
         size = 4 * math.prod(plan.shape)
         if self.output is None:
             check_memory("The result", size)
         else:
             check_room(self.output, size + (plan.count > 1) * 4 * plan.count * plan.shape[1] * math.prod(plan.lengths))
         left_out = sum(int(np.count_nonzero(~np.isfinite(values))) for _, values in pieces(recording.measurements))
-        if left_out == math.prod(recording.measurements.shape):
-            raise InputError("Every measurement is left out, so there is nothing to recover the video from.")
+        check_some_remain(left_out, recording.measurements.shape)
         solver = partial(_solve_window, pose, self.settings, self.place)
         with ExitStack() as stack:
             workspace = self._workspace(recording, pose, stack) if self.output or plan.count > 1 else None
@@ -140,18 +152,27 @@ class Job:
         description = [_without_arrays(value) for value in (recording, pose, self.settings, self.memory, self.place)]
         return Workspace(self.output, fingerprint(description, [*recording.sources, *arrays]))
 
-    def deliver(self, solution: Solution, about: Video, facts: dict[str, Any]) -> Reconstruction:
+    def deliver(self, solution: Solution, about: About, facts: dict[str, Any]) -> Reconstruction:
         """Write what was asked for, and return the result."""
         record = make_record(solution, self.settings, time.perf_counter() - self.started, facts)
-        lazy = not hasattr(solution.video, "device")
+        lazy = isinstance(solution.video, Lazy)
         video: Array = solution.video[...] if lazy and self.output is None else solution.video
         if self.output is not None and solution.stopped != "cancelled":
             data = video if lazy else to_numpy(video)
-            write_video(self.output, replace(about, data=data, record=record), callback=self.callback)  # type: ignore[arg-type]
+            write_video(self.output, Video(data, *about, record), callback=self.callback)
             video = open_video(self.output).data if lazy else video
         if self.save_dictionary is not None and solution.lesson.atoms is not None:
             write_dictionary(self.save_dictionary, solution.lesson.atoms)
-        return Reconstruction(video, solution.lesson.atoms, solution.codes, solution.smooth, record)
+        return Reconstruction(
+            self._like_the_input(video, about), solution.lesson.atoms, solution.codes, solution.smooth, record
+        )
+
+    def _like_the_input(self, video: Any, about: About) -> Any:
+        if isinstance(video, Lazy):
+            return video
+        if is_tensor(self.original):
+            return Place.choose(None, self.original).put(video)
+        return same_kind(Video(to_numpy(video), *about), self.original)
 
 
 def _without_arrays(value: Any) -> Any:

@@ -12,11 +12,11 @@ from csc4d.methods.csc.method import ConvolutionalCoding
 from csc4d.methods.protocol import Fit
 from csc4d.methods.smooth import fit_means, fit_smooth, survey
 from csc4d.numerics.arrays import Shape, rms, to_numpy
+from csc4d.numerics.pieces import Callback
 from csc4d.numerics.threads import use_threads
 from csc4d.sensors.compose import Identity, Weighted
 from csc4d.solver.loop import Run, Steady, Stop, iterate
 from csc4d.solver.settings import Settings
-from csc4d.solver.solve import Progress
 from csc4d.tiling.budget import cost_of
 
 
@@ -61,7 +61,7 @@ def sparse_code(
     max_iterations: int = 150,
     tolerance: float = 2e-3,
     seed: int = 0,
-    callback: Progress | None = None,
+    callback: Callback | None = None,
 ) -> SparseCode:
     """Minimise ½‖smooth + Σ dₘ * xₘ − signal‖² + penalty Σ‖xₘ‖₁ over codes x and unit atoms d, by Algorithm 1.
 

@@ -1,7 +1,6 @@
 """`upscale`: the sharp video behind a low-resolution one."""
 
 import math
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,14 +8,13 @@ import numpy as np
 from csc4d.cameras.low_resolution import LowResolution, Sampling
 from csc4d.errors import InputError
 from csc4d.files.axes import Axes
-from csc4d.files.sources import is_xarray
-from csc4d.files.video import Video, open_video, same_kind
+from csc4d.files.video import open_video
 from csc4d.methods.protocol import EXACT
 from csc4d.numerics.arrays import Array, to_numpy
-from csc4d.numerics.devices import Place, is_tensor
-from csc4d.numerics.pieces import Lazy, finite
+from csc4d.numerics.devices import Place
+from csc4d.numerics.pieces import finite
 from csc4d.solver.solve import Problem
-from csc4d.tasks.recovering import Job
+from csc4d.tasks.recovering import About, Job
 
 
 def upscale(
@@ -74,17 +72,9 @@ def upscale(
     plan = job.plan(recording)
     if dry_run:
         return plan
-    stand_in = np.broadcast_to(np.float32(0), recording.video_shape)
-    about = Video(stand_in, _finer(low.wavelengths, bands, sampling), low.wavelength_unit, low.units)
+    about = About(_finer(low.wavelengths, bands, sampling), low.wavelength_unit, low.units)
     settings = {"factors": [bands, rows, cols], "sampling": sampling, "blur": blur}
-    result = job.run(recording, _pose, plan, about, {"task": "upscale", "settings": settings})
-    if isinstance(result.video, Lazy):
-        return result
-    if is_xarray(video):
-        return replace(result, video=same_kind(replace(about, data=to_numpy(result.video)), video))
-    return replace(
-        result, video=Place.choose(None, video).put(result.video) if is_tensor(video) else to_numpy(result.video)
-    )
+    return job.run(recording, _pose, plan, about, {"task": "upscale", "settings": settings})
 
 
 def _pose(window: LowResolution, place: Place) -> Problem:

@@ -12,7 +12,7 @@ BASE_BYTES = 330e6
 """Python, its libraries and the compiled kernels."""
 
 # Fitted to `benchmarks/scaling.py`: peak bytes per voxel, and core-seconds per million voxels at normal effort.
-_COSTS = {
+_COSTS: dict[str, tuple[float, float]] = {
     "bicubic": (40, 0.05),
     "tight": (84, 4.5),
     "csc4d": (125, 17.0),
@@ -22,6 +22,7 @@ _COSTS = {
 }
 _BYTES_PER_MEASUREMENT = 60
 _EFFORTS = {"preview": 0.3, "normal": 1.0, "best": 4.0}
+_CONTAINER_LIMITS = Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes")
 _UNITS = {"k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}
 
 
@@ -59,10 +60,9 @@ def default_memory() -> float:
     import psutil
 
     free = psutil.virtual_memory().available
-    if Path("/sys/fs/cgroup").exists() and free > 2 * BASE_BYTES:  # a container or batch job may be allowed less
-        from distributed.system import memory_limit
-
-        free = min(free, memory_limit())
+    for path in _CONTAINER_LIMITS:
+        if path.exists() and (limit := path.read_text().strip()).isdecimal():
+            free = min(free, int(limit))
     return max(2 ** math.floor(math.log2(0.7 * free)), 1.5 * BASE_BYTES)
 
 

@@ -1,6 +1,5 @@
 """Run a plan: a pilot tunes the settings and learns the dictionary, then Dask runs the tiles with them."""
 
-import itertools
 import math
 import threading
 from collections.abc import Callable, Iterator
@@ -12,17 +11,17 @@ import numpy as np
 
 from csc4d.errors import Csc4dError, InputError
 from csc4d.files.resume import Workspace
-from csc4d.numerics.arrays import Region, to_numpy
+from csc4d.numerics.arrays import to_numpy
+from csc4d.numerics.pieces import Callback
 from csc4d.numerics.threads import thread_count, use_threads
-from csc4d.solver.solve import Lesson, Progress, Solution
+from csc4d.solver.solve import Lesson, Solution
 from csc4d.tiling.blend import blended
+from csc4d.tiling.pilot import pilot_sample
 from csc4d.tiling.plan import Plan
 from csc4d.tiling.recording import Recording, whole
 
 Solver = Callable[..., Solution]
 """``solver(window, lesson=)``. It is sent to the workers of a cluster."""
-
-_PILOT_WINDOWS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,28 +31,6 @@ class _Outcome:
     held_out_error: float | None
     hot_pixels: np.ndarray  # (pixel, row or col), on the whole detector
     stopped: str
-
-
-def pilot_sample(recording: Recording, plan: Plan) -> Recording:
-    """Return one tile's worth of the recording, from its busiest place and from quieter ones."""
-    lengths = list(plan.lengths)
-    for _ in range(round(math.log2(_PILOT_WINDOWS))):
-        spare = [n / least for n, least in zip(lengths, (6, *(32 + 3 * r for r in recording.reach[1:])), strict=True)]
-        axis = int(np.argmax(spare))
-        if spare[axis] >= 2 and lengths[axis] >= 2 * recording.grain[axis]:
-            lengths[axis] = lengths[axis] // 2 // recording.grain[axis] * recording.grain[axis]
-    sizes = (plan.shape[0], *plan.shape[2:])
-    axes = [sorted({min(s, size - n) for s in range(0, size, n)}) for size, n in zip(sizes, lengths, strict=True)]
-    regions = [tuple(slice(s, s + n) for s, n in zip(at, lengths, strict=True)) for at in itertools.product(*axes)]
-
-    def activity(region: Region) -> float:
-        values = recording.window(region).measurements[...]
-        values = values[np.isfinite(values)]
-        return float(values.std(dtype=np.float64)) if values.size else 0.0
-
-    regions.sort(key=activity, reverse=True)
-    count = min(len(regions), math.prod(plan.lengths) // math.prod(lengths))
-    return recording.join([recording.window(regions[round(0.8 * i * len(regions) / count)]) for i in range(count)])
 
 
 def _solve(solver: Solver, window: Recording, lesson: Lesson | None, threads: int) -> Solution:
@@ -67,7 +44,11 @@ def _workers(plan: Plan, scheduler: str | None) -> Iterator[tuple[Callable[..., 
     """Yield a function that solves a window, and how many calls of it should be under way at a time."""
     if scheduler is None:
         cores = thread_count()
-        yield lambda *job: _solve(*job, max(1, cores // plan.workers) if job[2] else cores), plan.workers
+
+        def local(solver: Solver, window: Recording, lesson: Lesson | None) -> Solution:
+            return _solve(solver, window, lesson, max(1, cores // plan.workers) if lesson else cores)
+
+        yield local, plan.workers
         return
     from distributed import Client, KilledWorker
 
@@ -104,7 +85,7 @@ def run_tiles(
     workspace: Workspace,
     *,
     scheduler: str | None = None,
-    callback: Progress | None = None,
+    callback: Callback | None = None,
 ) -> Solution:
     """Solve every tile that `workspace` does not hold yet. The solution's video is read from there on demand."""
     import dask

@@ -44,7 +44,7 @@ class Bank(Protocol):
         """Return F⁻¹(V* gap), cropped to the shape of `atoms`."""
 
     def nonzeros(self, codes: tuple[Array, Array], atoms: Array) -> tuple[np.ndarray, np.ndarray]:
-        """Return the flat ``(atom, frame, band, row, col)`` indices and the values. May overwrite the previous codes."""
+        """Return the flat ``(atom, frame, band, row, col)`` indices and values. May overwrite the previous codes."""
 
 
 ROUNDING = 2e-6

@@ -147,7 +147,7 @@ def add_sums(
     hold_codes: bool,
     sums: tuple[ndarray, ...],
 ) -> None:
-    """Add to the `Sums`, as flat floats, at row frequencies ±`first` to ±`last`, after `finish`ing the codes' forward transform."""
+    """Add to the flat `sums` at row frequencies ±`first` to ±`last`. `finish` first completes the codes' FFT."""
     frames, (bands, rows, pitch), cols = len(plans[0].roots), codes.shape[:3], len(plans[3].roots)
     (product, lagged, cross, power), half = sums, cols // 2 + 1
     totals = scratch[2 * pitch :].reshape(-1, 8)[:cols]

@@ -149,7 +149,7 @@ class ConvolutionalCoding:
         return state.iterate.atoms[0]
 
     def codes(self, state: CscState) -> Any:
-        """Return the codes as a sparse ``(atom, frame, band, row, col)`` array. The run cannot go on afterwards."""
+        """Return the codes as a sparse ``(atom, frame, band, row, col)`` array."""
         from scipy.sparse import coo_array
 
         atoms = self.atoms(state)

@@ -7,10 +7,10 @@ from typing import ClassVar
 import numpy as np
 
 from csc4d.errors import InputError
+from csc4d.methods.motion import match_blocks, still
 from csc4d.methods.protocol import Drive, Effort, Fit, Survey
 from csc4d.methods.tight import spectra
 from csc4d.methods.tight.frame import Frame, cosine_atoms, first_frame, shrink
-from csc4d.methods.motion import match_blocks, still
 from csc4d.methods.tight.patches import Layout, overlap_add, place
 from csc4d.numerics.arrays import Array, like, namespace, norm, to_numpy, zeros
 from csc4d.numerics.separable import dct_matrix
@@ -78,6 +78,11 @@ class Tight:
         return self._scarce or self.survey.sums == "frames" or self.survey.shots < 2 < self.survey.shape[1] / 4
 
     @property
+    def _guards_rare_spectra(self) -> bool:
+        """Whether neighbouring pixels' codes differ enough to reveal a spectrum that the prior does not know."""
+        return self.survey.shape[1] > 1 and not self._scarce and self.survey.sums != "neighbours"
+
+    @property
     def _caution(self) -> float:
         """The gate's threshold rises by this factor where sums amplify the noise, and rho falls by its square."""
         return 2.0 if self._slow else 1.0
@@ -99,7 +104,7 @@ class Tight:
         return 0.7 * noise * self._caution, 0.33 * noise * self._caution
 
     def _loud(self, drive: Drive) -> bool:
-        """Say whether noise drowns all but a few spectral components, so that atoms are better spent on wider patches."""
+        """Say whether noise drowns all but a few spectral components, which frees atoms for wider patches."""
         return drive.noise > 0.4 * self.survey.detail
 
     def _new_layout(self, loud: bool) -> Layout:
@@ -148,10 +153,11 @@ class Tight:
         # The dual must leak, or it would grow without bound in the directions that the frame shuts out. A floor
         # under rho is such a leak, and it also stops pixels that see almost nothing from blowing their noise up.
         dual = state.point - estimate
-        dual *= 1.0 if self._slow else 0.92
+        bold = self._slow and not self._guards_rare_spectra
+        dual *= 1.0 if bold else 0.92
         noisy = 2 * min(1 / self._caution, drive.noise / drive.strength) ** 2
-        point = fit.prox(estimate - dual, rho=noisy + (0.03 if self._slow else 0.015)) - estimate
-        point *= 1.3 if drive.noise else 1.9 if self._slow else 1.6  # over-relaxation
+        point = fit.prox(estimate - dual, rho=noisy + (0.03 if bold else 0.015)) - estimate
+        point *= 1.3 if drive.noise else 1.9 if bold else 1.6  # over-relaxation
         point += estimate
         point += dual
 
@@ -193,10 +199,10 @@ class Tight:
             overlap_add(patches, weights, corners, model.layout, shape), model.basis, shape
         )
         del patches
-        if self._scarce:
-            estimate = namespace(estimate).clip(estimate, min=0.0) if self.survey.positive else estimate
-        elif shape[1] > 1 and self.survey.sums != "neighbours":
-            rare, odd = spectra.rare_spectra(point - estimate, odd)
+        if self._scarce and self.survey.positive:
+            estimate = namespace(estimate).clip(estimate, min=0.0)
+        if self._guards_rare_spectra:
+            rare, odd = spectra.rare_spectra(point - estimate, odd, drive.strength)
             estimate += rare
         return estimate, replace(state, model=replace(model, frame=frame), odd=odd)
 

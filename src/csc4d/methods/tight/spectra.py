@@ -34,7 +34,7 @@ def from_channels(channels: Array, basis: Array, shape: Shape) -> Array:
     return xp.reshape(basis @ xp.reshape(channels, (shape[0], -1, basis.shape[1])).mT, shape)
 
 
-def rare_spectra(missed: Array, odd: Array) -> tuple[Array, Array]:
+def rare_spectra(missed: Array, odd: Array, threshold: float) -> tuple[Array, Array]:
     """Return the part of what the frame has `missed` that neighbouring pixels share, and the new map of `odd` pixels.
 
     The learned prior would explain a small object with an unusual spectrum by usual ones. Such an object shows as
@@ -53,6 +53,7 @@ def rare_spectra(missed: Array, odd: Array) -> tuple[Array, Array]:
 
     def one(frame: int) -> None:
         (own, usual_own), (shared, usual) = energy(missed[frame]), energy(_box_sum(missed[frame]))
+        usual += (4 * threshold) ** 2
         around = _box_sum(own) / 9
         sure = marked[frame] = xp.maximum(odd[frame], above(own, around / 2 + 3 * usual_own) * above(shared, 5 * usual))
         # The mean is taken inside the object alone, which keeps its edges.
