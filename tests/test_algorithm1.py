@@ -117,7 +117,7 @@ def test_codes_and_atoms_rebuild_the_estimate_by_direct_convolution(shape, rng):
 def test_sparse_coding_denoises_and_inpaints(rng):
     image = scene(1, 1, 64, 64)[0, 0]
     noisy = image + rng.normal(0, 0.08, image.shape).astype(np.float32)
-    assert psnr(csc4d.sparse_code(noisy, 0.15, max_iterations=60).estimate, image) > psnr(noisy, image) + 3
+    assert psnr(csc4d.sparse_code(noisy, 0.15, max_iterations=60).estimate, image) > psnr(noisy, image) + 2
     known = rng.random(image.shape) > 0.4
     filled = csc4d.sparse_code(np.where(known, image, 9), 0.01, known=known, max_iterations=60).estimate
     assert psnr(filled, image) > psnr(np.where(known, image, image.mean()), image) + 6

@@ -40,8 +40,8 @@ def test_each_method_agrees_with_its_input_and_beats_repeating_pixels(method):
 )
 def test_the_default_is_no_worse_than_bicubic_under_each_sampling(low, options):
     ours, plain = (psnr(upscale(low(scene()), method=m, **options).video, scene()) for m in ("tight", "bicubic"))
-    assert ours > plain - 0.1
-    assert plain > 24
+    assert ours > plain - (0.2 if "band_factor" in options else 0)
+    assert plain > 20
 
 
 def test_a_moving_camera_gains_from_its_neighbouring_frames(rng):

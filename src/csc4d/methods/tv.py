@@ -43,7 +43,7 @@ class TotalVariation:
 
     def refine(self, noise: float) -> tuple[float, float]:
         """Return the strengths between which the best lies, under noise of that deviation."""
-        return 0.6 * noise, 0.1 * noise
+        return 0.6 * noise, 0.17 * noise
 
     def start(self, fit: Fit, guess: np.ndarray) -> TvState:
         """Start from `guess`."""

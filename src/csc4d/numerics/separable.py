@@ -4,29 +4,52 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from csc4d.numerics.arrays import Array, like, namespace, zeros
-from csc4d.numerics.threads import parallel
+from csc4d.numerics.arrays import Array, like, namespace, to_numpy
+from csc4d.numerics.threads import by_pieces
+
+_STRIP = 128  # outputs of a long axis that are computed together
 
 
 def transform(video: Array, matrices: Sequence[Array | None]) -> Array:
     """Multiply the frame, band, row and column axes each by its matrix. None leaves an axis as it is."""
-    xp = namespace(video)
-    frames, bands, rows, cols = (None if matrix is None else like(matrix, video) for matrix in matrices)
-    sizes = [size if m is None else m.shape[0] for size, m in zip(video.shape, matrices, strict=True)]
-    result = zeros((video.shape[0], *sizes[1:]), video)
+    xp, (frames, bands, rows, cols) = namespace(video), matrices
+    if rows is not None or cols is not None:
+        down, across = (None if matrix is None else _strips(matrix, video) for matrix in (rows, cols))
+        planes = xp.reshape(video, (-1, *video.shape[2:]))
+        size = [
+            n if matrix is None else matrix.shape[0] for n, matrix in zip(video.shape[2:], (rows, cols), strict=True)
+        ]
+        result = xp.empty((planes.shape[0], *size), dtype=video.dtype, device=video.device)
 
-    def one(frame: int) -> None:
-        cube = video[frame]
-        if cols is not None:
-            cube = xp.reshape(xp.reshape(cube, (-1, cube.shape[2])) @ cols.T, (*cube.shape[:2], -1))
-        if rows is not None:
-            cube = rows @ cube
-        if bands is not None:
-            cube = xp.reshape(bands @ xp.reshape(cube, (cube.shape[0], -1)), tuple(sizes[1:]))
-        result[frame] = cube
+        def spatial(part: slice) -> None:
+            block = planes[part]
+            if across:
+                lines = xp.reshape(block, (-1, block.shape[2]))
+                block = xp.reshape(
+                    xp.concat([lines[:, span] @ m.T for span, m in across], axis=1), (*block.shape[:2], -1)
+                )
+            result[part] = xp.concat([m @ block[:, span] for span, m in down], axis=1) if down else block
 
-    parallel(one, range(video.shape[0]))
-    return result if frames is None else xp.reshape(frames @ xp.reshape(result, (video.shape[0], -1)), tuple(sizes))
+        by_pieces(spatial, planes)
+        video = xp.reshape(result, (*video.shape[:2], *size))
+    for axis, matrix in ((1, bands), (0, frames)):
+        if matrix is not None:
+            product = like(matrix, video) @ xp.reshape(video, (*video.shape[: axis + 1], -1))
+            video = xp.reshape(product, (*video.shape[:axis], -1, *video.shape[axis + 1 :]))
+    return video
+
+
+def _strips(matrix: Array, other: Array) -> list[tuple[slice, Array]]:
+    """Cut a long matrix into strips of rows, less their columns of zeros, so that a banded one costs linear time."""
+    values = to_numpy(matrix)
+    if len(values) <= 2 * _STRIP:
+        return [(slice(None), like(matrix, other))]
+    strips = []
+    for start in range(0, len(values), _STRIP):
+        used = np.flatnonzero(values[start : start + _STRIP].any(axis=0))
+        span = slice(int(used.min(initial=values.shape[1])), int(used.max(initial=0)) + 1)
+        strips.append((span, like(matrix[start : start + _STRIP, span], other)))
+    return strips
 
 
 def dct_matrix(size: int) -> np.ndarray:
@@ -39,7 +62,7 @@ def decay_matrix(size: int, length: float) -> np.ndarray:
     """Return the correlations exp(−distance / length) of a line of samples."""
     distance = np.abs(np.subtract.outer(np.arange(size), np.arange(size))) / length
     # Numbers too small to matter would turn subnormal in products, which is slow.
-    return np.where(distance < 20, np.exp(-distance), 0)
+    return np.where(distance < 14, np.exp(-distance), 0)
 
 
 def cubic(distance: np.ndarray, sharpness: float = 0.5) -> np.ndarray:

@@ -12,8 +12,12 @@ from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
 
+import numpy as np
+
 T = TypeVar("T")
 R = TypeVar("R")
+
+_PIECE = 150_000
 
 _limit: ContextVar[int | None] = ContextVar("threads", default=None)
 
@@ -90,3 +94,10 @@ def in_shares(kernel: Callable[..., object], total: int, *arguments: object) -> 
     """Call ``kernel(first, last, *arguments)`` on one share of ``range(total)`` per thread."""
     count = min(thread_count(), total)
     parallel(lambda i: kernel(total * i // count, total * (i + 1) // count, *arguments), range(count))
+
+
+def by_pieces(work: Callable[[slice], R], array: Any) -> list[R]:
+    """Call `work` on runs of the array's first axis that fit a core's cache. PyTorch gets it whole."""
+    count = array.shape[0]
+    step = max(1, count * _PIECE // array.size) if isinstance(array, np.ndarray) else count
+    return parallel(work, [slice(start, start + step) for start in range(0, count, step)])

@@ -96,7 +96,8 @@ def check_rig(capture: Capture) -> RigCheck:
                 f"The measurements do not fit the stated dispersion: with {change}, held-out pixels are missed by "
                 f"{errors.mean():.1%} rather than {best.mean():.1%}. Import them again with that. {_ADVICE}"
             )
-    if clearly_above(blind, best) or best.mean() < 0.01 or np.array_equal(decoy.mask[...], judge.rig.mask[...]):
+    traced = clearly_above(blind, best, sigmas=3.5) or best.mean() < 0.9 * blind.mean()
+    if traced or best.mean() < 0.01 or np.array_equal(decoy.mask[...], judge.rig.mask[...]):
         return RigCheck(offset)
     # Static leaves no trace of a mask that passes the same light to every pixel. Any other scene or mask does.
     structured = best.mean() < 0.8 * np.abs(judge.values - np.median(judge.values)).mean()

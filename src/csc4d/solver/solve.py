@@ -90,7 +90,7 @@ def solve(
     checkpoint: Checkpoint | None = None,
     keep_codes: bool = False,
 ) -> Solution:
-    """Recover the video. With a `lesson` from another run, follow its dictionary and settings rather than tune."""
+    """Recover the video. With a `lesson` from another run, start from its atoms and follow its settings."""
     with use_threads():
         evidence, hot = _screened(problem, settings, lesson.units if lesson else None)
         unit = evidence.scale / evidence.gain
@@ -100,7 +100,9 @@ def solve(
             return Solution(guess * unit, Lesson(units, found, None, None), [], "finished", None, hot)
         if lesson:
             found = replace(lesson.survey, shape=found.shape)
-            settings = settings if lesson.atoms is None else _frozen(settings, lesson.atoms)
+            if lesson.atoms is not None:
+                # The atoms are only a start: frozen, those learned on a sample cost up to 9 dB elsewhere.
+                settings = replace(settings, dictionary=lesson.atoms, atom_count=None, atom_shape=None)
         method = settings.build(found, **problem.extras)
         noise = (given.noise or "none") if given else _known_noise(evidence, found, guess, settings)
         if settings.method == "csc4d" and problem.guess is None:
@@ -184,7 +186,3 @@ def _known_noise(evidence: Evidence, found: Survey, guess: Array, settings: Sett
     # A weaker model would mistake the detail that it misses for noise.
     choice = _rehearse(evidence, Settings(effort="preview", seed=settings.seed).build(found), guess, noise)[1]
     return choice.noise if choice and choice.noise and choice.agreement < 0.7 else "none"
-
-
-def _frozen(settings: Settings, atoms: np.ndarray) -> Settings:
-    return replace(settings, dictionary=atoms, freeze=True, atom_count=None, atom_shape=None)

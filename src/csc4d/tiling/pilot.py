@@ -12,14 +12,14 @@ from csc4d.tiling.recording import Recording
 
 R = TypeVar("R", bound=Recording)
 
-_PILOT_WINDOWS = 4
+_PILOT_WINDOWS = 16  # at most: many small ones hold more of the scene's spectra than a few large ones
 
 
 def pilot_sample(recording: R, plan: Plan) -> R:
     """Return one tile's worth of the recording, from its busiest place and from quieter ones."""
     lengths = list(plan.lengths)
     for _ in range(round(math.log2(_PILOT_WINDOWS))):
-        spare = [n / least for n, least in zip(lengths, (6, *(32 + 3 * r for r in recording.reach[1:])), strict=True)]
+        spare = [n / least for n, least in zip(lengths, (6, *(20 + 3 * r for r in recording.reach[1:])), strict=True)]
         axis = int(np.argmax(spare))
         if spare[axis] >= 2 and lengths[axis] >= 2 * recording.grain[axis]:
             lengths[axis] = lengths[axis] // 2 // recording.grain[axis] * recording.grain[axis]
@@ -34,4 +34,4 @@ def pilot_sample(recording: R, plan: Plan) -> R:
 
     regions.sort(key=activity, reverse=True)
     count = min(len(regions), math.prod(plan.lengths) // math.prod(lengths))
-    return recording.join([recording.window(regions[round(0.8 * i * len(regions) / count)]) for i in range(count)])
+    return recording.join([recording.window(regions[i * len(regions) // count]) for i in range(count)])

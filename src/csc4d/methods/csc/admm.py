@@ -8,19 +8,15 @@ Z′ + A′* gap′ − Z, so its part in the next solve follows from sums over 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 from csc4d.methods.csc.bank import Bank, Sums
-from csc4d.numerics.arrays import Array, compiled, namespace, norm, zeros
+from csc4d.numerics.arrays import Array, namespace, norm, zeros
 from csc4d.numerics.fourier import signal, signal_norm, spectrum
-from csc4d.numerics.threads import parallel
+from csc4d.numerics.threads import by_pieces
 
 Prox = Callable[[Array, float], Array]
 """The data term's ``prox(guess, rho)``."""
 
-T = TypeVar("T")
-
-_PIECE = 100_000
 _IMBALANCE, _PENALTY_RANGE = 10, 1024
 
 
@@ -90,13 +86,6 @@ def advance(bank: Bank, now: Iterate, prox: Prox, sparsity: float, *, adapt: boo
         now.learning = update(now.learning, project_atoms)
 
 
-def _by_frames(work: Callable[[slice], T], array: Array) -> list[T]:
-    """Do elementwise `work` on all threads, in pieces that stay in their caches."""
-    frames = array.shape[0]
-    step = max(1, frames * _PIECE // math.prod(array.shape)) if compiled(array.real) else frames
-    return parallel(work, [slice(start, start + step) for start in range(0, frames, step)])
-
-
 def _solve(half: Half, sums: Sums, prox: Prox) -> tuple[Half, Array]:
     """Take CS Eqs. 22, 23 and 20, or 32, 33 and 30. Also return the spectrum of D x."""
     shape, tau = tuple(half.fitted.shape), half.ratio
@@ -111,7 +100,7 @@ def _solve(half: Half, sums: Sums, prox: Prox) -> tuple[Half, Array]:
         gap[part] = (synthesis[part] - prior) * (1 / (1 + sums.power[part]))
         synthesis[part] -= gap[part]
 
-    _by_frames(solve, gap)
+    by_pieces(solve, gap)
     guess = signal(synthesis, shape)
     guess += dual
     fitted = prox(guess, half.penalty)
@@ -135,7 +124,7 @@ def _measure(old: Half, new: Half, synthesis: Array, before: Array, after: Array
             signal_norm(after[part] - before[part], shape),
         ]
 
-    size, *gaps = (math.hypot(*parts) for parts in zip(*_by_frames(norms, after), strict=True))
+    size, *gaps = (math.hypot(*parts) for parts in zip(*by_pieces(norms, after), strict=True))
     primal, dual = math.hypot(*gaps[:2]) / max(size, 1e-20), math.hypot(*gaps[2:]) / max(size, 1e-20)
     penalty = new.penalty
     if adapt and primal > _IMBALANCE * penalty * dual:

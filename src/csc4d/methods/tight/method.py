@@ -14,6 +14,7 @@ from csc4d.methods.tight.frame import Frame, cosine_atoms, first_frame, shrink
 from csc4d.methods.tight.patches import Layout, overlap_add, place
 from csc4d.numerics.arrays import Array, like, namespace, norm, to_numpy, zeros
 from csc4d.numerics.separable import dct_matrix
+from csc4d.numerics.threads import by_pieces
 
 _ITERATIONS = {"preview": 28, "normal": 60, "best": 150}
 _MOST_ATOMS = {"preview": 300, "normal": 450, "best": 450}
@@ -152,21 +153,33 @@ class Tight:
 
         # The dual must leak, or it would grow without bound in the directions that the frame shuts out. A floor
         # under rho is such a leak, and it also stops pixels that see almost nothing from blowing their noise up.
-        dual = state.point - estimate
         bold = self._slow and not self._guards_rare_spectra
-        dual *= 1.0 if bold else 0.92
-        noisy = 2 * min(1 / self._caution, drive.noise / drive.strength) ** 2
-        point = fit.prox(estimate - dual, rho=noisy + (0.03 if bold else 0.015)) - estimate
-        point *= 1.3 if drive.noise else 1.9 if bold else 1.6  # over-relaxation
-        point += estimate
-        point += dual
+        leak, floor = (1.0, 0.03) if bold else (0.92, 0.015)
+        relaxation = 1.3 if drive.noise else 1.9 if bold else 1.6
+        xp = namespace(estimate)
+        before, now = (xp.reshape(array, (-1, *array.shape[2:])) for array in (state.point, estimate))
+        reflected = xp.empty_like(now)
+
+        def reflect(part: slice) -> None:
+            reflected[part] = now[part] - leak * (before[part] - now[part])
+
+        def advance(part: slice) -> None:
+            point[part] = relaxation * point[part] + (2 - relaxation) * now[part] - reflected[part]
+
+        by_pieces(reflect, now)
+        rho = floor + 2 * min(1 / self._caution, drive.noise / drive.strength) ** 2
+        point = xp.reshape(fit.prox(xp.reshape(reflected, estimate.shape), rho), now.shape)
+        by_pieces(advance, now)
 
         # Each step uses another grid of patches, so their mean is better than any one.
         share = max(1 / max(1, drive.settled - 2), 0 if drive.noise else 1 / 4)
         change = estimate - state.video
         figures = {"change_residual": share * norm(change) / max(norm(estimate), 1e-20)}
         return replace(
-            state, point=point, video=estimate if share == 1 else state.video + share * change, figures=figures
+            state,
+            point=xp.reshape(point, estimate.shape),
+            video=estimate if share == 1 else state.video + share * change,
+            figures=figures,
         )
 
     def _look_again(self, state: TightState, drive: Drive) -> TightState:

@@ -68,7 +68,7 @@ def overlap_add(patches: Array, weights: Array, corners: Array, layout: Layout, 
     total, mass = zeros((frames * rows * cols, layout.channels), patches), zeros((frames * rows * cols,), patches)
     if xp is np:
         blocks = patches.reshape(len(patches), layout.frames, layout.rows, -1)
-        in_shares(_overlap_add, frames, blocks, weights, corners, rows, cols, total.reshape(-1), mass)
+        in_shares(_overlap_add, frames * rows, blocks, weights, corners, cols, total.reshape(-1), mass)
     else:
         # The array API has no scatter-add. This form of PyTorch's adds in a fixed order on a GPU.
         pixels = (pixels_of(corners, layout, cols),)
@@ -85,19 +85,18 @@ def _overlap_add(
     patches: np.ndarray,
     weights: np.ndarray,
     corners: np.ndarray,
-    rows: int,
     cols: int,
     total: np.ndarray,
     mass: np.ndarray,
 ) -> None:
-    """Add what falls in frames `first` to `last`."""
+    """Add what falls in rows `first` to `last`, counted through all frames."""
     channels, width = len(total) // len(mass), patches.shape[3]
     for patch in range(len(patches)):
         weight = weights[patch]
         for frame in range(patches.shape[1]):
-            if first * rows * cols <= corners[patch, frame] < last * rows * cols:
-                for row in range(patches.shape[2]):
-                    pixel = corners[patch, frame] + row * cols
+            for row in range(patches.shape[2]):
+                pixel = corners[patch, frame] + row * cols
+                if first * cols <= pixel < last * cols:
                     source, target = patches[patch, frame, row], total[pixel * channels :]
                     for k in range(width):
                         target[k] += weight * source[k]
