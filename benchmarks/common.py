@@ -1,9 +1,10 @@
 """What the benchmarks share: their videos, measures and tables."""
 
 import argparse
-import os
+import re
 import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -57,19 +58,18 @@ def header(*names):
     row(*["---"] * len(names))
 
 
-def measure(*words, **environment):
-    """Run a command. Return its seconds, the peak bytes of it and its children together, and its output."""
-    start, peak = time.perf_counter(), 0
-    process = psutil.Popen(
-        [str(word) for word in words], stdout=subprocess.PIPE, text=True, env=os.environ | environment
-    )
-    while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
-        try:
-            peak = max(peak, sum(member.memory_info().rss for member in (process, *process.children(recursive=True))))
-        except psutil.NoSuchProcess:
-            continue
-        time.sleep(0.002 if time.perf_counter() - start < 1 else 0.05)
+def measure(*words):
+    """Run a command on Linux. Return its seconds, the peak resident bytes of it and its children, and its output."""
+    start, peaks = time.perf_counter(), {}
+    process = psutil.Popen([str(word) for word in words], stdout=subprocess.PIPE, text=True)
+    while process.poll() is None:
+        with suppress(psutil.NoSuchProcess, OSError):
+            for member in (process, *process.children(recursive=True)):
+                # The kernel's own high-water mark. That of getrusage would start from this process's.
+                if mark := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{member.pid}/status").read_text()):
+                    peaks[member.pid] = 1024 * int(mark[1])
+        time.sleep(0.002 if time.perf_counter() - start < 0.3 else 0.03)
     seconds = time.perf_counter() - start
-    if ended[1]:
+    if process.returncode:
         raise SystemExit(f"{words} failed.")
-    return seconds, max(peak, 1024 * ended[2].ru_maxrss), process.stdout.read()
+    return seconds, sum(peaks.values()), process.stdout.read()

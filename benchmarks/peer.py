@@ -32,7 +32,7 @@ def sporco_learning(folder):
     atoms, video = np.moveaxis(unit_atoms(30, 3, 8, 8, 8), 0, -1).copy(), np.load(folder / "detail.npy")
 
     def run(tick):
-        options = Solver.Options({"MaxMainIter": 9, "Callback": tick}, dmethod="cns")
+        options = Solver.Options({"MaxMainIter": 8, "Callback": tick}, dmethod="cns")
         Solver(atoms, video, PENALTY, options, dimK=0, dimN=4, dmethod="cns").solve()
 
     return median_step(run)
@@ -108,7 +108,7 @@ def main():
         np.save(folder / "image.npy", (image - smooth_part(image))[0, 0])
         csc4d.simulate(video, "3d-cassi", output=folder / "capture.h5")
         csc4d.simulate(video, "3d-cassi", noise="gaussian:20", output=folder / "noisy.h5")
-        csc4d.reconstruct(folder / "noisy.h5", method="csc4d", max_iterations=2)  # compile the kernels
+        csc4d.reconstruct(csc4d.simulate(video[..., :32, :32], "3d-cassi"), method="csc4d")  # compile the kernels
 
         def child(task):
             _, peak, printed = measure(sys.executable, __file__, "--child", task.__name__, folder)

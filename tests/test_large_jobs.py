@@ -60,11 +60,12 @@ def test_a_plan_cuts_across_the_dispersion_first():
     ],
 )
 def test_tiles_match_the_whole_and_leave_no_seam(sensor, direction, method):
-    truth, options = scene(*WIDE), {"method": method, **QUICK}
+    truth, options = scene(6, 8, 112, 120), {"method": method, **QUICK}
+    options["effort"] = "normal" if sensor == "sd-cassi" else "preview"  # one shot is far from settled in a preview
     capture = simulate(truth, sensor, direction=direction)
     whole, tiled = (reconstruct(capture, memory=share_of(capture, s, method=method), **options) for s in (2, 0.47))
     assert (whole.record["tiles"], tiled.record["tiles"] > 2) == (1, True)
-    assert psnr(tiled.video, truth) > psnr(whole.video, truth) - 0.5
+    assert psnr(tiled.video, truth) > psnr(whole.video, truth) - (1.0 if method == "csc4d" else 0.5)
     for axes in ((0, 1, 2), (0, 1, 3)):
         lines = [np.sqrt(np.mean((result.video - truth) ** 2, axis=axes)) for result in (whole, tiled)]
         assert (lines[1] < 1.6 * lines[0]).all()

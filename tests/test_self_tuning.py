@@ -113,6 +113,4 @@ def test_a_right_rig_passes_the_check(sensor, noise, kind, rng):
     truth = {"coloured": scene(*LARGER), "grey": scene(4, 1, 64, 64).repeat(8, axis=1), "static": rng.random(LARGER)}[
         kind
     ]
-    # Under noise, colourless light shows nothing of complementary codes, and is refused as the docs say.
-    codes = "overlapping" if noise and kind == "grey" else None
-    assert check_rig(simulate(truth, sensor, noise=noise, codes=codes)).offset == (0, 0)
+    assert check_rig(simulate(truth, sensor, noise=noise)).offset == (0, 0)

@@ -1,5 +1,7 @@
 """The `csc4d` command. Each verb reads its options, makes one library call, and prints."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 
@@ -34,6 +36,11 @@ def build() -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the command. A user's mistake gets a sentence rather than a traceback."""
+    if arguments is None:
+        # Loading Numba makes a million objects that last as long as the process. Tracing them, then and at exit,
+        # takes a third of a second.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     try:
         build()(arguments, prog_name="csc4d")
     except (Csc4dError, OSError, MemoryError) as error:

@@ -29,8 +29,8 @@ def fit_means(fit: Fit, shape: Shape) -> Array:
     )
 
 
-def fit_smooth(fit: Fit, means: Array, iterations: int | None = None) -> Array:
-    """Return the mean of a Gaussian process about `means`, given the measurements."""
+def fit_smooth(fit: Fit, means: Array, *, rough: bool = False) -> Array:
+    """Return the mean of a Gaussian process about `means`, given the measurements. A `rough` one is stiffer."""
     frames, bands, rows, cols = means.shape
     shared, summed_frames = shares_code(fit.sensor), sums_of(fit.sensor) == "frames"
     spectral = decay_matrix(bands, bands * (1.0 if shared else 0.2))
@@ -44,10 +44,10 @@ def fit_smooth(fit: Fit, means: Array, iterations: int | None = None) -> Array:
     # The gain on the smoothest pattern. The nugget is a fixed share of it, which bounds the condition number.
     gain = rms(fit.sensor.forward(spread(zeros(fit.measurements.shape, means) + 1)))
     weights = conjugate_gradients(
-        lambda y: fit.sensor.forward(spread(y)) + (0.002 if shared else 0.01) * gain * y,
+        lambda y: fit.sensor.forward(spread(y)) + (0.002 if shared and not rough else 0.01) * gain * y,
         fit.residual(means),
         tolerance=1e-2,
-        max_iterations=iterations or (25 if shared else 14),
+        max_iterations=10 if rough else 25 if shared else 14,
     )
     return means + spread(weights)
 

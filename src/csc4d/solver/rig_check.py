@@ -58,16 +58,24 @@ class _Judge:
         weights = self._fitted / (math.sqrt(sensor.gram.diagonal.mean()) or 1.0)
         scaled = np.nan_to_num(self._measurements / np.float32(self._scale), posinf=0, neginf=0)
         fit = Fit(Weighted(sensor, weights), scaled * weights)
-        video = fit_smooth(fit, fit_means(fit, rig.video_shape(len(scaled))), iterations=10)
+        video = fit_smooth(fit, fit_means(fit, rig.video_shape(len(scaled))), rough=True)
         return np.abs(sensor.forward(video)[self._held] - self.values)
 
     def shows_on_grey(self) -> bool:
         """Say whether the measurements are of light, and the mask would pattern even a flat grey scene."""
-        sensor = self.rig.operator()
-        flat = sensor.forward(np.ones(self.rig.video_shape(len(self._measurements)), np.float32))
-        return bool(
-            np.abs(np.diff(flat)).mean() > 0.1 * flat.mean() and self.values.mean() > 0.5 * np.abs(self.values).mean()
-        )
+        flat = self.rig.operator().forward(np.ones(self.rig.video_shape(len(self._measurements)), np.float32))
+        patterned = np.abs(np.diff(flat)).mean() > 0.02 * flat.mean()
+        return bool(patterned and self.values.mean() > 0.5 * np.abs(self.values).mean())
+
+    def colour(self) -> float:
+        """Return how much the shots differ, over the finest detail of their sum. Noise alone gives at most 1."""
+        y = self._measurements[..., : self._measurements.shape[2] // 2 * 2, : self._measurements.shape[3] // 2 * 2]
+        if y.shape[1] < 2:
+            return 1.0
+        total = y.sum(axis=1) / math.sqrt(y.shape[1])
+        fine = (total[:, ::2, ::2] - total[:, 1::2, ::2] - total[:, ::2, 1::2] + total[:, 1::2, 1::2]) / 2
+        between, within = (np.abs(v[np.isfinite(v)]) for v in ((y[:, 1:] - y[:, :-1]) / math.sqrt(2), fine))
+        return float(between.mean() / within.mean()) if between.size and within.any() else 1.0
 
     def moved(self, offset: tuple[float, float]) -> Rig:
         """Return the rig with its mask moved."""
@@ -99,16 +107,18 @@ def check_rig(capture: Capture) -> RigCheck:
     traced = clearly_above(blind, best, sigmas=3.5) or best.mean() < 0.9 * blind.mean()
     if traced or best.mean() < 0.01 or np.array_equal(decoy.mask[...], judge.rig.mask[...]):
         return RigCheck(offset)
-    # Static leaves no trace of a mask that passes the same light to every pixel. Any other scene or mask does.
-    structured = best.mean() < 0.8 * np.abs(judge.values - np.median(judge.values)).mean()
-    if len(best) >= 1000 and (structured or judge.shows_on_grey()):
+    # A mask that passes the same light to every pixel leaves no trace on a grey scene, nor on static.
+    patterned, colour = judge.shows_on_grey(), judge.colour()
+    if not patterned and colour < 0.3:
+        return RigCheck(offset)
+    if len(best) >= 1000 and (patterned or colour > 1.4):
         raise MismatchError(
             f"The measurements show no trace of this mask: it misses held-out pixels by {best.mean():.1%}, and a "
             f"scrambled mask by {blind.mean():.1%}. Check that the mask belongs to them, is the right way up, and "
             f"lies within {_MOST_OFFSET} pixels of its place. {_ADVICE}"
         )
     return RigCheck(
-        offset, "The mask predicts the measurements no better than a scrambled one. Do not trust this video."
+        offset, "A scrambled mask fits as well as this one: it is wrong, or noise hides the colours. Distrust them."
     )
 
 

@@ -16,7 +16,7 @@ from csc4d.numerics.arrays import Array, like, namespace, norm, to_numpy, zeros
 from csc4d.numerics.separable import dct_matrix
 from csc4d.numerics.threads import by_pieces
 
-_ITERATIONS = {"preview": 28, "normal": 60, "best": 150}
+_ITERATIONS = {"preview": 26, "normal": 60, "best": 150}
 _MOST_ATOMS = {"preview": 300, "normal": 450, "best": 450}
 _COVER = {"preview": 2.0, "normal": 3.2, "best": 6.0}  # patches over each pixel, at most
 _LEARN_EVERY = {"preview": 3, "normal": 2, "best": 2}
