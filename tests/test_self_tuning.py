@@ -114,3 +114,10 @@ def test_a_right_rig_passes_the_check(sensor, noise, kind, rng):
         kind
     ]
     assert check_rig(simulate(truth, sensor, noise=noise)).offset == (0, 0)
+
+
+@pytest.mark.parametrize(("sensor", "noise"), [("3d-cassi", None), ("sd-cassi", None), ("3d-cassi", "gaussian:15")])
+def test_a_faint_scene_on_large_uneven_offsets_is_no_worse_than_under_tv(sensor, noise, rng):
+    truth = 0.05 * scene(4, 9, 48, 48) + rng.uniform(0.3, 1, (9, 1, 1)).astype(np.float32)
+    capture = simulate(truth, sensor, noise=noise)
+    assert psnr(reconstruct(capture).video, truth) > psnr(reconstruct(capture, method="tv").video, truth) - 0.3

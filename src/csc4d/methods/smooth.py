@@ -15,18 +15,24 @@ FLOOR = 1e-5
 def fit_means(fit: Fit, shape: Shape) -> Array:
     """Return the video, flat in each band, that best explains the measurements."""
     xp, blank = namespace(fit.measurements), zeros(shape, fit.measurements)
-    # A shared code hardly tells the bands' means apart, and a wrong spectrum is worse than a flat one.
-    axes = (0, 1, 2, 3) if shares_code(fit.sensor) else (0, 2, 3)
 
-    def means(measurements: Array) -> Array:
-        return xp.mean(fit.sensor.adjoint(measurements), axis=axes, keepdims=True)
+    def refit(start: Array, axes: tuple[int, ...]) -> Array:
+        def means(measurements: Array) -> Array:
+            return xp.mean(fit.sensor.adjoint(measurements), axis=axes, keepdims=True)
 
-    return blank + conjugate_gradients(
-        lambda spectrum: means(fit.sensor.forward(blank + spectrum)),
-        means(fit.measurements),
-        tolerance=2e-3,
-        max_iterations=6,
-    )
+        return start + conjugate_gradients(
+            lambda spectrum: means(fit.sensor.forward(blank + spectrum)),
+            means(fit.residual(start)),
+            tolerance=1e-3,
+            max_iterations=10 if shares_code(fit.sensor) else 6,
+        )
+
+    grey = refit(blank, (0, 1, 2, 3))
+    coloured = refit(grey, (0, 2, 3))
+    # A shared code hardly tells the bands' means apart, unless they dwarf the scene. A wrong spectrum is worse
+    # than a flat one.
+    doubtful = shares_code(fit.sensor) and rms(fit.residual(coloured)) > 0.7 * rms(fit.residual(grey))
+    return grey if doubtful else coloured
 
 
 def fit_smooth(fit: Fit, means: Array, *, rough: bool = False) -> Array:

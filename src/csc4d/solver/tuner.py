@@ -141,7 +141,8 @@ class Tuner:
             return False
         floor = descent.best.noise_bound.deviation
         stalled = descent.stalled >= patience and floor > _QUIET
-        return descent.overfitted >= patience or stalled or (ended and floor > _LOUD)
+        # A faint rise can be a passing swing of the iterates, so it must last longer.
+        return descent.overfitted >= patience * (1 if floor > _QUIET else 3) or stalled or (ended and floor > _LOUD)
 
     def _next_stage(self, iteration: int, last: Trial | None, turned: bool) -> None:
         state, best = self.state, self.state.descent.best

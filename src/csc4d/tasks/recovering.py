@@ -5,7 +5,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -105,9 +105,10 @@ class Job:
         """The bytes that the job may use."""
         return default_memory() if self.memory is None else parse_memory(self.memory)
 
-    def plan(self, recording: Recording) -> Plan:
-        """Return the tiles, with their memory and time."""
+    def plan(self, recording: Recording, extra: float = 0) -> Plan:
+        """Return the tiles, with their memory and time, for a job that needs `extra` bytes per voxel."""
         cost = self.cost(recording.video_shape, recording.sources)
+        cost = replace(cost, bytes=cost.bytes + extra)
         return make_plan(recording, cost, self.allowance, thread_count(), cluster=self.scheduler is not None)
 
     def run(self, recording: Recording, pose: Pose, plan: Plan, about: About, facts: dict[str, Any]) -> Reconstruction:

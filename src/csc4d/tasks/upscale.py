@@ -13,8 +13,11 @@ from csc4d.methods.protocol import EXACT
 from csc4d.numerics.arrays import Array, to_numpy
 from csc4d.numerics.devices import Place
 from csc4d.numerics.pieces import finite
+from csc4d.numerics.threads import thread_count
 from csc4d.solver.solve import Problem
 from csc4d.tasks.recovering import About, Job
+
+_FUSION_BYTES = 1600  # for each pixel of each frame that is being fitted to its neighbours
 
 
 def upscale(
@@ -69,7 +72,9 @@ def upscale(
     recording = LowResolution(finite(low.data, "The video"), (bands, rows, cols), sampling, blur)
     if recording.factors == (1, 1, 1) and not blur:
         raise InputError("Every factor is 1 and there is no blur, so there is nothing to recover.")
-    plan = job.plan(recording)
+    frames, depth = recording.video_shape[:2]
+    fusing = min(1, thread_count() / min(frames, 6)) if job.settings.method == "tight" and frames > 1 else 0
+    plan = job.plan(recording, extra=fusing * _FUSION_BYTES / depth)
     if dry_run:
         return plan
     about = About(_finer(low.wavelengths, bands, sampling), low.wavelength_unit, low.units)

@@ -51,8 +51,10 @@ def _workers(plan: Plan, scheduler: str | None) -> Iterator[tuple[Callable[..., 
         yield local, plan.workers
         return
     from distributed import Client, KilledWorker
+    from distributed.comm import resolve_address
 
     try:
+        resolve_address(scheduler)  # a client that is given a malformed address takes 20 s to give up
         client = Client(scheduler, timeout=10, set_as_default=False)
     except (OSError, ValueError):
         raise InputError(f"No Dask scheduler answers at {scheduler}. Start one with `dask scheduler`.") from None

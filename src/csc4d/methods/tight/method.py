@@ -111,7 +111,7 @@ class Tight:
     def _new_layout(self, loud: bool) -> Layout:
         """Return the largest patch that the budget of atoms allows."""
         frames, bands, rows, cols = self.survey.shape
-        channels = min(bands, 8 if self._slow else 6 if loud else 16)
+        channels = min(bands, (8 if bands > 12 else 12) if self._slow else 6 if loud else 16)
         budget = _MOST_ATOMS["preview" if self._scarce else self.effort]
         long = (loud and bands > 1) or (channels > 12 and budget >= 27 * channels)
         span = min(frames, 3 if long else 2)
@@ -138,7 +138,10 @@ class Tight:
         else:
             basis, extent, atoms = _unpack(to_numpy(self.dictionary), video.shape)
             basis, layout = like(basis, video), self._layout(basis.shape[1], extent)
-        corners, channels = self._corners(layout, video, motion, 0), spectra.to_channels(video, basis)
+        corners, channels = (
+            self._corners(layout, video, motion, 0),
+            spectra.to_channels(video, basis, spectra.pedestal(video)),
+        )
         frame = first_frame(like(atoms, video), channels, corners, layout, video.shape[3], threshold)
         return Model(basis, layout, frame, loud)
 
@@ -197,10 +200,12 @@ class Tight:
 
     def _denoise(self, state: TightState, drive: Drive) -> tuple[Array, TightState]:
         point, model, odd, shape = state.point, state.model, state.odd, state.point.shape
+        drowned = drive.noise > self.survey.contrast
+        pedestal = spectra.local_pedestal(point) if drowned else spectra.pedestal(state.video)
         corners = self._corners(model.layout, point, state.motion, drive.iteration)
         patches, weights, frame = shrink(
             model.frame,
-            spectra.to_channels(point, model.basis),
+            spectra.to_channels(point, model.basis, pedestal),
             corners,
             model.layout,
             shape[3],
@@ -212,6 +217,8 @@ class Tight:
             overlap_add(patches, weights, corners, model.layout, shape), model.basis, shape
         )
         del patches
+        if pedestal is not None:
+            estimate += pedestal
         if self._scarce and self.survey.positive:
             estimate = namespace(estimate).clip(estimate, min=0.0)
         if self._guards_rare_spectra:

@@ -1,6 +1,7 @@
 """The few spectra that explain most of a video, and the rare ones that they miss."""
 
-from csc4d.numerics.arrays import Array, Shape, along, namespace, zeros
+from csc4d.numerics.arrays import Array, Shape, along, namespace, soft_threshold, zeros
+from csc4d.numerics.separable import decay_matrix, transform
 from csc4d.numerics.threads import parallel
 
 
@@ -22,8 +23,25 @@ def follow_spectra(basis: Array, video: Array) -> Array:
     return leading @ u @ vt
 
 
-def to_channels(video: Array, basis: Array) -> Array:
-    """Return the ``(pixel, channel)`` weights of the spectra in `basis`."""
+def pedestal(video: Array) -> Array | None:
+    """Return the level that each band stands on throughout, if any does. The frame would spend its precision on it."""
+    xp, sample = namespace(video), video[:, :, ::4, ::4]
+    level = soft_threshold(
+        xp.mean(sample, axis=(0, 2, 3), keepdims=True), 4 * xp.std(sample, axis=(0, 2, 3), keepdims=True)
+    )
+    return level if bool(xp.any(level != 0)) else None
+
+
+def local_pedestal(video: Array) -> Array:
+    """Return the video's mean over a far wider area than a patch, which can average away louder noise."""
+    kernels = [decay_matrix(size, length) for size, length in zip(video.shape, (2.0, 1.0, 5.0, 5.0), strict=True)]
+    frames, _, rows, cols = (kernel / kernel.sum(axis=1, keepdims=True) for kernel in kernels)
+    return transform(video, [frames, None, rows, cols])
+
+
+def to_channels(video: Array, basis: Array, level: Array | None) -> Array:
+    """Return the ``(pixel, channel)`` weights of the spectra in `basis`, above the pedestal `level`."""
+    video = video if level is None else video - level
     xp, (frames, bands, rows, cols) = namespace(video), video.shape
     return xp.reshape(xp.reshape(video, (frames, bands, rows * cols)).mT @ basis, (-1, basis.shape[1]))
 
