@@ -30,6 +30,7 @@ class Model:
     basis: Array
     layout: Layout
     frame: Frame
+    pedestal: Array | None
     loud: bool  # whether the layout was chosen for loud noise
 
 
@@ -138,12 +139,13 @@ class Tight:
         else:
             basis, extent, atoms = _unpack(to_numpy(self.dictionary), video.shape)
             basis, layout = like(basis, video), self._layout(basis.shape[1], extent)
+        pedestal = spectra.pedestal(video)
         corners, channels = (
             self._corners(layout, video, motion, 0),
-            spectra.to_channels(video, basis, spectra.pedestal(video)),
+            spectra.to_channels(video, basis, pedestal),
         )
         frame = first_frame(like(atoms, video), channels, corners, layout, video.shape[3], threshold)
-        return Model(basis, layout, frame, loud)
+        return Model(basis, layout, frame, pedestal, loud)
 
     def _corners(self, layout: Layout, video: Array, motion: np.ndarray, iteration: int) -> Array:
         corners = place(layout, video.shape, motion, np.random.default_rng([self.seed, iteration]))
@@ -201,7 +203,7 @@ class Tight:
     def _denoise(self, state: TightState, drive: Drive) -> tuple[Array, TightState]:
         point, model, odd, shape = state.point, state.model, state.odd, state.point.shape
         drowned = drive.noise > self.survey.contrast
-        pedestal = spectra.local_pedestal(point) if drowned else spectra.pedestal(state.video)
+        pedestal = spectra.local_pedestal(point) if drowned else model.pedestal
         corners = self._corners(model.layout, point, state.motion, drive.iteration)
         patches, weights, frame = shrink(
             model.frame,

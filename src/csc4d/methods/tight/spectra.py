@@ -1,6 +1,6 @@
 """The few spectra that explain most of a video, and the rare ones that they miss."""
 
-from csc4d.numerics.arrays import Array, Shape, along, namespace, soft_threshold, zeros
+from csc4d.numerics.arrays import Array, Shape, along, namespace, rms, zeros
 from csc4d.numerics.separable import decay_matrix, transform
 from csc4d.numerics.threads import parallel
 
@@ -24,12 +24,9 @@ def follow_spectra(basis: Array, video: Array) -> Array:
 
 
 def pedestal(video: Array) -> Array | None:
-    """Return the level that each band stands on throughout, if any does. The frame would spend its precision on it."""
-    xp, sample = namespace(video), video[:, :, ::4, ::4]
-    level = soft_threshold(
-        xp.mean(sample, axis=(0, 2, 3), keepdims=True), 4 * xp.std(sample, axis=(0, 2, 3), keepdims=True)
-    )
-    return level if bool(xp.any(level != 0)) else None
+    """Return each band's mean if the scene is faint beside it. The frame would spend its precision on it."""
+    means = namespace(video).mean(video, axis=(0, 2, 3), keepdims=True)
+    return means if rms(means) > 12 * rms(video - means) else None
 
 
 def local_pedestal(video: Array) -> Array:
