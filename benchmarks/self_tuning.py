@@ -7,7 +7,7 @@ from common import header, load_videos, middle, parser, psnr, row
 
 import csc4d
 
-FACTORS = (0.6, 0.8, 1, 1.25, 1.6)
+FACTORS = (0.65, 0.8, 1, 1.25, 1.6)
 
 
 def main():

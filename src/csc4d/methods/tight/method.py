@@ -103,7 +103,11 @@ class Tight:
 
     def refine(self, noise: float) -> tuple[float, float]:
         """Return the gate's range. Below it, noise starts to feed itself."""
-        return 0.7 * noise * self._caution, 0.33 * noise * self._caution
+        high, low = (0.7, 0.33) if self._slow else (0.8, 0.55) if self._drowns(noise) else (0.54, 0.33)
+        return high * noise * self._caution, low * noise * self._caution
+
+    def _drowns(self, noise: float) -> bool:
+        return noise > 1.6 * self.survey.contrast  # the smooth fit's contrast holds about half the noise
 
     def _loud(self, drive: Drive) -> bool:
         """Say whether noise drowns all but a few spectral components, which frees atoms for wider patches."""
@@ -202,8 +206,7 @@ class Tight:
 
     def _denoise(self, state: TightState, drive: Drive) -> tuple[Array, TightState]:
         point, model, odd, shape = state.point, state.model, state.odd, state.point.shape
-        drowned = drive.noise > self.survey.contrast
-        pedestal = spectra.local_pedestal(point) if drowned else model.pedestal
+        pedestal = spectra.local_pedestal(point) if self._drowns(drive.noise) else model.pedestal
         corners = self._corners(model.layout, point, state.motion, drive.iteration)
         patches, weights, frame = shrink(
             model.frame,
