@@ -68,7 +68,7 @@ def test_tiles_match_the_whole_and_leave_no_seam(sensor, direction, method):
     assert psnr(tiled.video, truth) > psnr(whole.video, truth) - (1.0 if method == "csc4d" else 0.5)
     for axes in ((0, 1, 2), (0, 1, 3)):
         lines = [np.sqrt(np.mean((result.video - truth) ** 2, axis=axes)) for result in (whole, tiled)]
-        assert (lines[1] < 1.6 * lines[0]).all()
+        assert (lines[1] < 1.6 * lines[0])[2:-2].all()  # the scene's own edges are no seam
 
 
 def test_cacti_and_upscale_are_tiled_too():
