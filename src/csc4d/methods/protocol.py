@@ -46,6 +46,8 @@ class Survey:
         The smooth fit's rms departure from each band's mean, and its rms difference between neighbouring pixels.
     misfit
         The rms of what the smooth fit leaves unexplained, which bounds the noise.
+    dispersed
+        Whether the bands of a pixel land on different parts of the detector.
     """
 
     shape: Shape
@@ -56,6 +58,7 @@ class Survey:
     contrast: float
     detail: float
     misfit: float
+    dispersed: bool = False
 
 
 @dataclass(frozen=True)

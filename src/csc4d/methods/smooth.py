@@ -74,4 +74,5 @@ def survey(fit: Fit, smooth: Array, misfit: float) -> Survey:
         contrast=max(contrast, FLOOR),
         detail=max(sum(steps) / 2, FLOOR),
         misfit=max(misfit, FLOOR),
+        dispersed=coded and tuple(y.shape[2:]) != (rows, cols),
     )

@@ -84,6 +84,8 @@ def _axis_weights(video: np.ndarray, survey: Survey) -> np.ndarray:
     spatial = np.mean([step for step in steps[2:] if np.isfinite(step)] or [1.0])
     # The powers damp the feedback from weight to video. Bands differ by design, so they are tied only loosely.
     frame, band = (spatial / steps[0]) ** 0.5, 0.07 * (spatial / steps[1]) ** 0.7
+    if survey.dispersed and not survey.shared_code:  # the shots no longer add up to a grey picture that ties them
+        band *= 3
     # Summed frames start out as a blur, whose stillness says nothing.
     return np.array([np.clip(frame, 0.01, 0.3 if survey.sums == "frames" else 4), np.clip(band, 0.01, 4), 1, 1])
 
