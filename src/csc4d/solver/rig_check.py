@@ -166,19 +166,14 @@ def _other_dispersions(rig: Rig) -> Iterator[tuple[str, Rig]]:
 def _sample(capture: Capture) -> Capture:
     """Read the busiest of a few small windows."""
     frames, bands, *plane = capture.video_shape
-    span = capture.grain[0] * min(2, max(1, frames // capture.grain[0]) if capture.grain[0] == 1 else 1)
+    span = capture.grain[0] if capture.grain[0] > 1 else min(2, frames)  # one snapshot, or two frames
     side = max(24, math.isqrt(_SAMPLE_VOXELS // (bands * span)))
     lengths = [span, *(min(size, side + 2 * reach) for size, reach in zip(plane, capture.reach[1:], strict=True))]
     axes = [
-        sorted(
-            {
-                slice(s, s + n).indices(size)[:2]
-                for s in (round(k * (size - n) / step) * step for k in (0.15, 0.5, 0.85))
-            }
-        )
+        [slice(start, start + n) for start in sorted({round(k * (size - n) / step) * step for k in (0.15, 0.5, 0.85)})]
         for size, n, step in zip((frames, *plane), lengths, capture.grain, strict=True)
     ]
-    windows = (capture.window(tuple(slice(*ends) for ends in region)) for region in itertools.product(*axes))
+    windows = map(capture.window, itertools.product(*axes))
 
     def activity(window: Capture) -> float:
         values = window.measurements[...]
