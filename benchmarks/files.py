@@ -21,7 +21,7 @@ import zarr
 from spectral.io import envi
 
 import csc4d
-from csc4d.files.formats import matlab
+from csc4d.io.formats import matlab
 
 
 def write_h5(path: Path, video: np.ndarray) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 from common import PAPER_SIZE, header, measure, psnr, row
 
 import csc4d
-from csc4d.tiling.budget import BASE_BYTES
+from csc4d.execution.budget import BASE_BYTES
 
 
 def command(shape, folder, *options):

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import typer
 
 import csc4d
-from csc4d.cli import file_options as shared
-from csc4d.cli.file_options import flag, option
+from csc4d.cli import options as shared
+from csc4d.cli.options import flag, option
 from csc4d.cli.progress import progress
 from csc4d.cli.summary import summary
 from csc4d.errors import InputError

@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 import csc4d
-from csc4d.cli import file_options as shared
+from csc4d.cli import options as shared
 from csc4d.cli import recovering
-from csc4d.cli.file_options import option
+from csc4d.cli.options import option
 
 
 def encode(

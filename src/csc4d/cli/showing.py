@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 import csc4d
-from csc4d.cli import file_options as shared
-from csc4d.cli.file_options import option
+from csc4d.cli import options as shared
+from csc4d.cli.options import option
 from csc4d.cli.progress import progress
 
 

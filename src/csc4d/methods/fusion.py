@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 from scipy.ndimage import gaussian_filter
 
-from csc4d.methods.flow import flow_features, optical_flow, warp_matrix
-from csc4d.numerics.linear import conjugate_gradients
-from csc4d.numerics.threads import parallel
+from csc4d._backend.linear import conjugate_gradients
+from csc4d._backend.threads import parallel
+from csc4d.priors.flow import flow_features, optical_flow, warp_matrix
 
 _REACH = 3  # frames on each side
 _BEST_WEIGHT = 7.5  # of a perfectly matched sample, against 1 for a pixel of the prior

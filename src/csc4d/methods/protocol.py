@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
-from csc4d.numerics.arrays import Array, Shape
+from csc4d._backend.arrays import Array, Shape
 from csc4d.sensors.protocol import Sensor, Summed, prox
 
 Effort = Literal["preview", "normal", "best"]
@@ -13,7 +13,7 @@ EXACT = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class DataTerm:
     """The data term ½‖H u − y‖², scaled so that y and the mean row of H have unit size."""
 
     sensor: Sensor
@@ -29,7 +29,7 @@ class Fit:
 
 
 @dataclass(frozen=True)
-class Survey:
+class Statistics:
     """What the sensor and a first, smooth fit say about a job. Methods derive their settings from it.
 
     Attributes
@@ -62,7 +62,7 @@ class Survey:
 
 
 @dataclass(frozen=True)
-class Drive:
+class StepParameters:
     """What the loop asks of one step.
 
     Attributes
@@ -112,10 +112,10 @@ class Method(Protocol):
     def refine(self, noise: float) -> tuple[float, float]:
         """Return the strengths between which the best lies, under noise of that deviation."""
 
-    def start(self, fit: Fit, guess: Array) -> Any:
+    def start(self, fit: DataTerm, guess: Array) -> Any:
         """Return the first state."""
 
-    def step(self, state: Any, fit: Fit, drive: Drive) -> Any:
+    def step(self, state: Any, fit: DataTerm, parameters: StepParameters) -> Any:
         """Return the next state. The old one may be overwritten."""
 
     def atoms(self, state: Any) -> Array | None:

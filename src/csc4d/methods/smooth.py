@@ -2,17 +2,17 @@
 
 import math
 
-from csc4d.methods.protocol import Fit, Survey
-from csc4d.numerics.arrays import Array, Shape, like, namespace, rms, zeros
-from csc4d.numerics.linear import conjugate_gradients
-from csc4d.numerics.separable import decay_matrix, transform
+from csc4d._backend.arrays import Array, Shape, like, namespace, rms, zeros
+from csc4d._backend.linear import conjugate_gradients
+from csc4d._backend.separable import decay_matrix, transform
+from csc4d.methods.protocol import DataTerm, Statistics
 from csc4d.sensors.protocol import shares_code, sums_of
 
 FLOOR = 1e-5
 """The least value of any scale, since all-zero and flat input are valid."""
 
 
-def fit_means(fit: Fit, shape: Shape) -> Array:
+def fit_means(fit: DataTerm, shape: Shape) -> Array:
     """Return the video, flat in each band, that best explains the measurements."""
     xp, blank = namespace(fit.measurements), zeros(shape, fit.measurements)
 
@@ -35,7 +35,7 @@ def fit_means(fit: Fit, shape: Shape) -> Array:
     return grey if doubtful else coloured
 
 
-def fit_smooth(fit: Fit, means: Array, *, rough: bool = False) -> Array:
+def fit_smooth(fit: DataTerm, means: Array, *, rough: bool = False) -> Array:
     """Return the mean of a Gaussian process about `means`, given the measurements. A `rough` one is stiffer."""
     frames, bands, rows, cols = means.shape
     shared, summed_frames = shares_code(fit.sensor), sums_of(fit.sensor) == "frames"
@@ -58,14 +58,14 @@ def fit_smooth(fit: Fit, means: Array, *, rough: bool = False) -> Array:
     return means + spread(weights)
 
 
-def survey(fit: Fit, smooth: Array, misfit: float) -> Survey:
+def statistics_of(fit: DataTerm, smooth: Array, misfit: float) -> Statistics:
     """Describe a job from its sensor and its smooth fit."""
     xp, y = namespace(smooth), fit.measurements
     frames, _, rows, cols = smooth.shape
     steps = rms(xp.diff(smooth, axis=2)), rms(xp.diff(smooth, axis=3))
     contrast = rms(smooth - xp.mean(smooth, axis=(0, 2, 3), keepdims=True))
     coded = sums_of(fit.sensor) == "bands" and y.ndim == 4
-    return Survey(
+    return Statistics(
         shape=tuple(smooth.shape),
         sums=sums_of(fit.sensor),
         shared_code=shares_code(fit.sensor),

@@ -7,10 +7,10 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from csc4d.methods.flow import flow_features, flow_penalty_gradient, optical_flow
-from csc4d.methods.protocol import Drive, Effort, Fit, Survey
-from csc4d.numerics.arrays import Region, Shape, namespace, norm, soft_threshold
-from csc4d.numerics.separable import dct_matrix, transform
+from csc4d._backend.arrays import Region, Shape, namespace, norm, soft_threshold
+from csc4d._backend.separable import dct_matrix, transform
+from csc4d.methods.protocol import DataTerm, Effort, Statistics, StepParameters
+from csc4d.priors.flow import flow_features, flow_penalty_gradient, optical_flow
 
 TimeBasis = Literal["dct", "wavelet"]
 
@@ -89,7 +89,7 @@ class SparseRepresentation:
     To `follow_flow`, it also penalises the difference between flow-aligned neighbouring frames (CS Eq. 3).
     """
 
-    survey: Survey
+    statistics: Statistics
     effort: Effort = "normal"
     time_basis: TimeBasis = "dct"
     follow_flow: bool = False
@@ -98,37 +98,37 @@ class SparseRepresentation:
     @property
     def iterations(self) -> int:
         """The default length of a run."""
-        return {"preview": 30, "normal": 80, "best": 300}[self.effort] * (3 if self.survey.shared_code else 1)
+        return {"preview": 30, "normal": 80, "best": 300}[self.effort] * (3 if self.statistics.shared_code else 1)
 
     def search(self) -> tuple[float, float]:
         """Return the strengths between which the search falls."""
-        return 3 * self.survey.misfit, 0.003 * self.survey.detail
+        return 3 * self.statistics.misfit, 0.003 * self.statistics.detail
 
     def refine(self, noise: float) -> tuple[float, float]:
         """Return the strengths between which the best lies, under noise of that deviation."""
         return 1.5 * noise, 0.3 * noise
 
-    def start(self, fit: Fit, guess: np.ndarray) -> SsrState:
+    def start(self, fit: DataTerm, guess: np.ndarray) -> SsrState:
         """Start from `guess`."""
-        return SsrState(guess, guess, self.survey.detail)
+        return SsrState(guess, guess, self.statistics.detail)
 
-    def step(self, state: SsrState, fit: Fit, drive: Drive) -> SsrState:
+    def step(self, state: SsrState, fit: DataTerm, parameters: StepParameters) -> SsrState:
         """Shrink the coefficients, then move the point towards the measurements."""
         basis = KroneckerBasis(state.video.shape, self.time_basis)
         coefficients = basis.analyse(state.point)
         shrunk = soft_threshold(coefficients, state.threshold)
         shrunk[basis.coarsest][0, 0] = coefficients[basis.coarsest][0, 0]  # the scene's mean picture is not sparse
         video = basis.synthesise(shrunk)
-        threshold = max(self.survey.detail, 5 * drive.strength)
+        threshold = max(self.statistics.detail, 5 * parameters.strength)
         dual = (state.point - video) * (threshold / state.threshold)
         guess, flows = video - dual, state.flows
         if self.follow_flow:
-            if flows is None or drive.iteration == 20:
+            if flows is None or parameters.iteration == 20:
                 grey = flow_features(video)
                 flows = np.array([optical_flow(later, now) for now, later in pairwise(grey)])
             # A gradient step joins the splitting (Davis and Yin). Its length makes the weight β of Eq. 3 0.15 ρ.
             guess -= 0.3 * flow_penalty_gradient(video, flows)
-        change = fit.prox(guess, drive.strength / threshold) - video
+        change = fit.prox(guess, parameters.strength / threshold) - video
         figures = {"change_residual": norm(change) / max(norm(video), 1e-20)}
         return SsrState(video, video + dual + (1.3 if self.follow_flow else 1.6) * change, threshold, flows, figures)
 

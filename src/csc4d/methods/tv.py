@@ -5,10 +5,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from csc4d.methods.protocol import Drive, Effort, Fit, Survey
-from csc4d.numerics.arrays import norm
-from csc4d.numerics.jit import kernel
-from csc4d.numerics.threads import in_shares
+from csc4d._backend.arrays import norm
+from csc4d._backend.jit import kernel
+from csc4d._backend.threads import in_shares
+from csc4d.methods.protocol import DataTerm, Effort, Statistics, StepParameters
 
 _RELAXATION = 1.8
 
@@ -28,42 +28,42 @@ class TvState:
 class TotalVariation:
     """Minimise ½‖H u − y‖² + strength Σ (w₀|∂frame u| + w₁|∂band u| + |(∂row u, ∂col u)|)."""
 
-    survey: Survey
+    statistics: Statistics
     effort: Effort = "normal"
     tolerance: ClassVar[float] = 1e-4
 
     @property
     def iterations(self) -> int:
         """The default length of a run."""
-        return {"preview": 50, "normal": 160, "best": 500}[self.effort] * (2 if self.survey.shared_code else 1)
+        return {"preview": 50, "normal": 160, "best": 500}[self.effort] * (2 if self.statistics.shared_code else 1)
 
     def search(self) -> tuple[float, float]:
         """Return the strengths between which the search falls."""
-        return 1.5 * self.survey.misfit, 0.003 * self.survey.detail
+        return 1.5 * self.statistics.misfit, 0.003 * self.statistics.detail
 
     def refine(self, noise: float) -> tuple[float, float]:
         """Return the strengths between which the best lies, under noise of that deviation."""
         return 0.6 * noise, 0.17 * noise
 
-    def start(self, fit: Fit, guess: np.ndarray) -> TvState:
+    def start(self, fit: DataTerm, guess: np.ndarray) -> TvState:
         """Start from `guess`."""
-        return TvState(guess, guess, np.zeros((4, *guess.shape), guess.dtype), _axis_weights(guess, self.survey))
+        return TvState(guess, guess, np.zeros((4, *guess.shape), guess.dtype), _axis_weights(guess, self.statistics))
 
-    def step(self, state: TvState, fit: Fit, drive: Drive) -> TvState:
+    def step(self, state: TvState, fit: DataTerm, parameters: StepParameters) -> TvState:
         """Take one over-relaxed primal–dual step."""
         weights = (
-            _axis_weights(state.video, self.survey)
-            if drive.iteration % 10 == 9 and not drive.settled
+            _axis_weights(state.video, self.statistics)
+            if parameters.iteration % 10 == 9 and not parameters.settled
             else state.weights
         )
         point, duals = np.ascontiguousarray(state.point), state.duals
         lines, number = point.shape[0] * point.shape[1], point.dtype.type
         # Each dual's step is in proportion to its axis's weight, and together they meet τ Σσ‖∂‖² ≤ 1.
-        tau = 1.2 * self.survey.detail / float(weights.sum())
+        tau = 1.2 * self.statistics.detail / float(weights.sum())
         steps = (weights / (4 * tau * weights.sum())).astype(number)
         moved = np.empty_like(point)
         in_shares(_descend, lines, point, duals, number(tau), moved)
-        video = fit.prox(moved, drive.strength / tau)
+        video = fit.prox(moved, parameters.strength / tau)
         change = video - point
         np.add(video, change, out=moved)
         in_shares(_ascend, lines, moved, duals, steps, weights.astype(number), number(_RELAXATION))
@@ -75,7 +75,7 @@ class TotalVariation:
         """Return None: nothing is learned."""
 
 
-def _axis_weights(video: np.ndarray, survey: Survey) -> np.ndarray:
+def _axis_weights(video: np.ndarray, statistics: Statistics) -> np.ndarray:
     """Weight each axis by how little the video changes along it, as a Laplace prior's best scale would."""
     steps = []
     for axis, size in enumerate(video.shape):
@@ -84,10 +84,12 @@ def _axis_weights(video: np.ndarray, survey: Survey) -> np.ndarray:
     spatial = np.mean([step for step in steps[2:] if np.isfinite(step)] or [1.0])
     # The powers damp the feedback from weight to video. Bands differ by design, so they are tied only loosely.
     frame, band = (spatial / steps[0]) ** 0.5, 0.07 * (spatial / steps[1]) ** 0.7
-    if survey.dispersed and not survey.shared_code:  # the shots no longer add up to a grey picture that ties them
+    if (
+        statistics.dispersed and not statistics.shared_code
+    ):  # the shots no longer add up to a grey picture that ties them
         band *= 3
     # Summed frames start out as a blur, whose stillness says nothing.
-    return np.array([np.clip(frame, 0.01, 0.3 if survey.sums == "frames" else 4), np.clip(band, 0.01, 4), 1, 1])
+    return np.array([np.clip(frame, 0.01, 0.3 if statistics.sums == "frames" else 4), np.clip(band, 0.01, 4), 1, 1])
 
 
 @kernel

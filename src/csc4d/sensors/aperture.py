@@ -8,8 +8,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from csc4d.numerics.arrays import Array, Shape, compiled, namespace, zeros
-from csc4d.numerics.threads import in_shares
+from csc4d._backend.arrays import Array, Shape, compiled, namespace, zeros
+from csc4d._backend.threads import in_shares
 from csc4d.sensors.gram import Gram
 from csc4d.sensors.protocol import Summed, woodbury_prox
 

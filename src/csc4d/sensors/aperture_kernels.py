@@ -2,7 +2,7 @@
 
 from numpy import ndarray
 
-from csc4d.numerics.jit import kernel
+from csc4d._backend.jit import kernel
 
 
 @kernel

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
 
-from csc4d.numerics.arrays import Array, Region, Shape, namespace, zeros
+from csc4d._backend.arrays import Array, Region, Shape, namespace, zeros
 from csc4d.sensors.gram import Gram
 from csc4d.sensors.protocol import Sensor, Summed, gram_of, prox, shares_code, sums_of, woodbury_prox
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from csc4d.numerics.arrays import Array, namespace
+from csc4d._backend.arrays import Array, namespace
 
 
 @dataclass(frozen=True, eq=False)

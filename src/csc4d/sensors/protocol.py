@@ -2,8 +2,8 @@
 
 from typing import Literal, Protocol
 
-from csc4d.numerics.arrays import Array, namespace
-from csc4d.numerics.linear import conjugate_gradients
+from csc4d._backend.arrays import Array, namespace
+from csc4d._backend.linear import conjugate_gradients
 from csc4d.sensors.gram import Gram
 
 Summed = Literal["bands", "frames", "neighbours", "nothing"]

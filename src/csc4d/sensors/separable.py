@@ -6,8 +6,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from csc4d.numerics.arrays import Array, like, to_numpy
-from csc4d.numerics.separable import transform
+from csc4d._backend.arrays import Array, like, to_numpy
+from csc4d._backend.separable import transform
 from csc4d.sensors.gram import Gram
 from csc4d.sensors.protocol import Summed, woodbury_prox
 

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
+from csc4d._backend.arrays import Array, rms
 from csc4d.errors import DivergenceError
-from csc4d.methods.protocol import Drive, Fit, Method
-from csc4d.numerics.arrays import Array, rms
+from csc4d.methods.protocol import DataTerm, Method, StepParameters
 
 Stop = Literal["converged", "finished", "out of iterations", "cancelled"]
 
@@ -18,10 +18,10 @@ class Steering(Protocol):
     """What sets the data term and the strength of each iteration."""
 
     @property
-    def fit(self) -> Fit:
+    def fit(self) -> DataTerm:
         """The current data term."""
 
-    def drive(self, iteration: int) -> Drive:
+    def parameters(self, iteration: int) -> StepParameters:
         """Return what that iteration should do."""
 
     def observe(self, iteration: int, video: Array) -> dict[str, float]:
@@ -32,12 +32,12 @@ class Steering(Protocol):
 class Steady:
     """One strength throughout, on all the measurements."""
 
-    fit: Fit
+    fit: DataTerm
     strength: float
 
-    def drive(self, iteration: int) -> Drive:
+    def parameters(self, iteration: int) -> StepParameters:
         """Return what that iteration should do."""
-        return Drive(self.strength, 0.0, iteration, iteration + 1)
+        return StepParameters(self.strength, 0.0, iteration, iteration + 1)
 
     def observe(self, iteration: int, video: Array) -> dict[str, float]:
         """Return nothing, since nothing is held out."""
@@ -63,18 +63,18 @@ def iterate(
 ) -> Stop:
     """Advance `run` until its residuals are below `tolerance`, or `after_step` returns True. Say why it stopped."""
     for iteration in range(len(run.history), iterations):
-        drive = steering.drive(iteration)
-        run.state = method.step(run.state, steering.fit, drive)
+        parameters = steering.parameters(iteration)
+        run.state = method.step(run.state, steering.fit, parameters)
         if not rms(run.state.video) < _RUNAWAY or not all(map(math.isfinite, run.state.figures.values())):
             raise DivergenceError(
                 f"The reconstruction diverged at iteration {iteration + 1}. Check that the mask belongs to these "
                 "measurements and, for a sensor of your own, that its adjoint is exact."
             )
         figures = run.state.figures
-        run.history.append({"strength": drive.strength, **figures, **steering.observe(iteration, run.state.video)})
+        run.history.append({"strength": parameters.strength, **figures, **steering.observe(iteration, run.state.video)})
         if after_step(run) is True:
             return "cancelled"
         # The first steps after the held-out pixels return have not yet felt them.
-        if drive.settled > 3 and all(v < tolerance for name, v in figures.items() if name.endswith("_residual")):
+        if parameters.settled > 3 and all(v < tolerance for name, v in figures.items() if name.endswith("_residual")):
             return "converged"
     return "out of iterations"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csc4d.numerics.arrays import Array, namespace
+from csc4d._backend.arrays import Array, namespace
 
 _BINS = 6
 

@@ -6,18 +6,18 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from csc4d.cameras.noise import Noise
-from csc4d.methods.protocol import Method, Survey
-from csc4d.methods.smooth import fit_means, fit_smooth, survey
-from csc4d.numerics.arrays import Array, like, pick, rms, to_numpy
-from csc4d.numerics.pieces import Callback
-from csc4d.numerics.threads import use_threads
+from csc4d._backend.arrays import Array, like, pick, rms, to_numpy
+from csc4d._backend.pieces import Callback
+from csc4d._backend.threads import use_threads
+from csc4d.calibration.hot_pixels import find_hot_pixels
+from csc4d.data.noise import Noise
+from csc4d.methods.protocol import Method, Statistics
+from csc4d.methods.settings import Settings
+from csc4d.methods.smooth import fit_means, fit_smooth, statistics_of
 from csc4d.sensors.protocol import Sensor, sums_of
-from csc4d.solver.evidence import Evidence
-from csc4d.solver.hot_pixels import find_hot_pixels
 from csc4d.solver.loop import Run, Stop, iterate
 from csc4d.solver.noise import stated_law
-from csc4d.solver.settings import Settings
+from csc4d.solver.normalised import NormalisedData
 from csc4d.solver.tuner import Choice, Known, Tuner, TunerState
 
 _AGREEMENT_RHO = 0.005  # keeps the faint noise of pixels that see almost nothing from being blown up
@@ -48,11 +48,11 @@ class Problem:
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class SharedParameters:
     """What a run learned, apart from its video. Runs that share one treat their parts of a scene alike."""
 
     units: tuple[float, float]
-    survey: Survey
+    statistics: Statistics
     choice: Choice | None
     atoms: np.ndarray | None
 
@@ -62,7 +62,7 @@ class Solution:
     """The outcome of a run. The video and codes are in the user's units, and all else at unit scale."""
 
     video: Array
-    lesson: Lesson
+    shared: SharedParameters
     history: list[dict[str, float]]
     stopped: Stop
     held_out_error: float | None
@@ -85,30 +85,30 @@ def solve(
     problem: Problem,
     settings: Settings,
     *,
-    lesson: Lesson | None = None,
+    shared: SharedParameters | None = None,
     callback: Callback | None = None,
     checkpoint: Checkpoint | None = None,
     keep_codes: bool = False,
 ) -> Solution:
-    """Recover the video. With a `lesson` from another run, start from its atoms and follow its settings."""
+    """Recover the video. With a `shared` from another run, start from its atoms and follow its settings."""
     with use_threads():
-        evidence, hot = _screened(problem, settings, lesson.units if lesson else None)
-        unit = evidence.scale / evidence.gain
-        guess, found = first_estimate(evidence, None if problem.guess is None else problem.guess / unit)
-        units, given = (evidence.scale, evidence.gain), lesson.choice if lesson else None
+        data, hot = _screened(problem, settings, shared.units if shared else None)
+        unit = data.scale / data.gain
+        guess, found = first_estimate(data, None if problem.guess is None else problem.guess / unit)
+        units, given = (data.scale, data.gain), shared.choice if shared else None
         if settings.method == "bicubic":
-            return Solution(guess * unit, Lesson(units, found, None, None), [], "finished", None, hot)
-        if lesson:
-            found = replace(lesson.survey, shape=found.shape)
-            if lesson.atoms is not None:
+            return Solution(guess * unit, SharedParameters(units, found, None, None), [], "finished", None, hot)
+        if shared:
+            found = replace(shared.statistics, shape=found.shape)
+            if shared.atoms is not None:
                 # The atoms are only a start: frozen, those learned on a sample cost up to 9 dB elsewhere.
-                settings = replace(settings, dictionary=lesson.atoms, atom_count=None, atom_shape=None)
+                settings = replace(settings, dictionary=shared.atoms, atom_count=None, atom_shape=None)
         method = settings.build(found, **problem.extras)
-        noise = (given.noise or "none") if given else _known_noise(evidence, found, guess, settings)
+        noise = (given.noise or "none") if given else _known_noise(data, found, guess, settings)
         if settings.method == "csc4d" and problem.guess is None:
-            guess = _rehearse(evidence, Settings("ssr").build(found), guess, noise)[0]
+            guess = _rehearse(data, Settings("ssr").build(found), guess, noise)[0]
         iterations = settings.max_iterations or method.iterations
-        tuner = Tuner(evidence, method, iterations, noise=noise, boost=settings.strength, given=given)
+        tuner = Tuner(data, method, iterations, noise=noise, boost=settings.strength, given=given)
         if kept := checkpoint.load() if checkpoint else None:
             run = kept[0]
             tuner.restore(kept[1])
@@ -133,7 +133,7 @@ def solve(
         atoms = method.atoms(run.state)
         solution = Solution(
             video * unit,
-            Lesson(units, found, choice, None if atoms is None else to_numpy(atoms)),
+            SharedParameters(units, found, choice, None if atoms is None else to_numpy(atoms)),
             run.history,
             stopped,
             trial.held_out_error if trial else None,
@@ -144,31 +144,33 @@ def solve(
         return solution
 
 
-def _screened(problem: Problem, settings: Settings, units: tuple[float, float] | None) -> tuple[Evidence, np.ndarray]:
+def _screened(
+    problem: Problem, settings: Settings, units: tuple[float, float] | None
+) -> tuple[NormalisedData, np.ndarray]:
     """Return the evidence without its hot pixels, and those pixels."""
     y, weights = problem.measurements, 1.0 if problem.weights is None else problem.weights
-    evidence = Evidence(problem.sensor, y, weights, settings.seed, units)
+    data = NormalisedData(problem.sensor, y, weights, settings.seed, units)
     hot = np.zeros(y.shape[-2:], bool)
     if not settings.keep_hot_pixels and y.ndim == 4 and sums_of(problem.sensor) in ("bands", "frames"):
         for _ in range(3):  # the grossest pixels inflate the scale by which the others are judged
-            if not (found := find_hot_pixels(evidence)).any():
+            if not (found := find_hot_pixels(data)).any():
                 break
             hot |= found
-            evidence = Evidence(problem.sensor, y, weights * like(~hot, y), settings.seed, units)
-    return evidence, hot
+            data = NormalisedData(problem.sensor, y, weights * like(~hot, y), settings.seed, units)
+    return data, hot
 
 
-def first_estimate(evidence: Evidence, guess: Array | None = None) -> tuple[Array, Survey]:
+def first_estimate(data: NormalisedData, guess: Array | None = None) -> tuple[Array, Statistics]:
     """Return a smooth fit that has not seen the held-out pixels, or `guess`, and what it says of the job."""
-    fit = evidence.fit(hold=True)
-    guess = fit_smooth(fit, fit_means(fit, evidence.shape)) if guess is None else guess
-    residual = evidence.measurements - evidence.predict(guess)
-    return guess, survey(fit, guess, rms(pick(residual, evidence.held) if len(evidence.held) else residual))
+    fit = data.fit(hold=True)
+    guess = fit_smooth(fit, fit_means(fit, data.shape)) if guess is None else guess
+    residual = data.measurements - data.predict(guess)
+    return guess, statistics_of(fit, guess, rms(pick(residual, data.held) if len(data.held) else residual))
 
 
-def _rehearse(evidence: Evidence, method: Method, guess: Array, noise: Known) -> tuple[Array, Choice | None]:
+def _rehearse(data: NormalisedData, method: Method, guess: Array, noise: Known) -> tuple[Array, Choice | None]:
     """Run a method until it would release the held-out pixels, so that its estimate has not seen them."""
-    tuner = Tuner(evidence, method, method.iterations, noise=noise)
+    tuner = Tuner(data, method, method.iterations, noise=noise)
     run = Run(method.start(tuner.fit, guess))
     iterate(
         method, tuner, run, iterations=method.iterations, tolerance=0, after_step=lambda _: bool(tuner.state.choice)
@@ -176,13 +178,13 @@ def _rehearse(evidence: Evidence, method: Method, guess: Array, noise: Known) ->
     return run.state.video, tuner.state.choice
 
 
-def _known_noise(evidence: Evidence, found: Survey, guess: Array, settings: Settings) -> Known:
+def _known_noise(data: NormalisedData, found: Statistics, guess: Array, settings: Settings) -> Known:
     """Return the noise as the user stated it or, for a method other than `tight`, as a quick `tight` run meets it."""
     noise = settings.stated_noise()
     if isinstance(noise, Noise):
-        return stated_law(noise.kind, noise.snr, to_numpy(evidence.measurements)[evidence.seen])
-    if noise == "none" or settings.method == "tight" or not len(evidence.held):
+        return stated_law(noise.kind, noise.snr, to_numpy(data.measurements)[data.seen])
+    if noise == "none" or settings.method == "tight" or not len(data.held):
         return noise
     # A weaker model would mistake the detail that it misses for noise.
-    choice = _rehearse(evidence, Settings(effort="preview", seed=settings.seed).build(found), guess, noise)[1]
+    choice = _rehearse(data, Settings(effort="preview", seed=settings.seed).build(found), guess, noise)[1]
     return choice.noise if choice and choice.noise and choice.agreement < 0.7 else "none"

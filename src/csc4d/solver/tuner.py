@@ -9,10 +9,10 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from csc4d.methods.protocol import Drive, Fit, Method
-from csc4d.numerics.arrays import Array, pick, rms
-from csc4d.solver.evidence import Evidence
+from csc4d._backend.arrays import Array, pick, rms
+from csc4d.methods.protocol import DataTerm, Method, StepParameters
 from csc4d.solver.noise import NoiseLaw, estimate_laws
+from csc4d.solver.normalised import NormalisedData
 from csc4d.solver.search import Descent, Trial
 
 Known = NoiseLaw | Literal["auto", "none"]
@@ -76,7 +76,7 @@ class Tuner:
 
     def __init__(
         self,
-        evidence: Evidence,
+        data: NormalisedData,
         method: Method,
         iterations: int,
         *,
@@ -84,7 +84,7 @@ class Tuner:
         boost: float = 1.0,
         given: Choice | None = None,
     ) -> None:
-        self._evidence, self._method, self._iterations = evidence, method, iterations
+        self._data, self._method, self._iterations = data, method, iterations
         self._boost, self._given, self._blind = boost, given, noise == "auto" and not given
         law = given.noise if given else noise if isinstance(noise, NoiseLaw) else None
         first, last = method.search()
@@ -98,22 +98,22 @@ class Tuner:
     def restore(self, state: TunerState) -> None:
         """Go on from `state`."""
         self.state = state
-        self.fit: Fit = self._evidence.fit(state.trust, hold=state.choice is None)
+        self.fit: DataTerm = self._data.fit(state.trust, hold=state.choice is None)
 
-    def drive(self, iteration: int) -> Drive:
+    def parameters(self, iteration: int) -> StepParameters:
         """Return what that iteration should do."""
         state = self.state
         noise = state.noise.deviation if state.noise else 0.0
         if state.choice:
-            return Drive(state.choice.strength, noise, iteration, iteration - state.settled_at + 1)
-        return Drive(state.descent.strength(iteration), noise, iteration)
+            return StepParameters(state.choice.strength, noise, iteration, iteration - state.settled_at + 1)
+        return StepParameters(state.descent.strength(iteration), noise, iteration)
 
     def observe(self, iteration: int, video: Array) -> dict[str, float]:
         """Take in the estimate after that iteration, and return the errors for the history."""
         state, descent = self.state, self.state.descent
         if state.choice:
             return {}
-        prediction = self._evidence.predict(video)
+        prediction = self._data.predict(video)
         if trial := self._trial(descent.strength(iteration), prediction):
             descent.note(iteration, trial)
         ended = iteration + 1 >= descent.stop
@@ -125,12 +125,12 @@ class Tuner:
         return {"held_out_error": trial.held_out_error, "fit_error": trial.fit_error} if trial else {}
 
     def _trial(self, strength: float, prediction: Array) -> Trial | None:
-        evidence = self._evidence
-        if not len(evidence.held):
+        data = self._data
+        if not len(data.held):
             return None
         held, fitted = (
-            (signal := pick(prediction, pixels), pick(evidence.measurements, pixels) - signal)
-            for pixels in (evidence.held, evidence.probes)
+            (signal := pick(prediction, pixels), pick(data.measurements, pixels) - signal)
+            for pixels in (data.held, data.probes)
         )
         return Trial(strength, held[1] ** 2, rms(fitted[1]), *estimate_laws(held, fitted))
 

@@ -9,10 +9,10 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from csc4d._backend.arrays import Array, namespace, norm, zeros
+from csc4d._backend.fourier import signal, signal_norm, spectrum
+from csc4d._backend.threads import by_pieces
 from csc4d.methods.csc.bank import Bank, Sums
-from csc4d.numerics.arrays import Array, namespace, norm, zeros
-from csc4d.numerics.fourier import signal, signal_norm, spectrum
-from csc4d.numerics.threads import by_pieces
 
 Prox = Callable[[Array, float], Array]
 """The data term's ``prox(guess, rho)``."""

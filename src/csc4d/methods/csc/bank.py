@@ -8,8 +8,8 @@ from typing import Protocol
 
 import numpy as np
 
-from csc4d.numerics.arrays import Array, Shape, namespace, soft_threshold, to_numpy
-from csc4d.numerics.fourier import signal, spectrum
+from csc4d._backend.arrays import Array, Shape, namespace, soft_threshold, to_numpy
+from csc4d._backend.fourier import signal, spectrum
 from csc4d.sensors.compose import corner
 
 

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from csc4d._backend import lanes
+from csc4d._backend.arrays import Shape
+from csc4d._backend.lane_fft import LARGEST_RADIX, Plan, plan
+from csc4d._backend.threads import in_shares
 from csc4d.methods.csc import lane_kernels
 from csc4d.methods.csc.bank import ROUNDING, Sums
-from csc4d.numerics import lanes
-from csc4d.numerics.arrays import Shape
-from csc4d.numerics.lane_fft import LARGEST_RADIX, Plan, plan
-from csc4d.numerics.threads import in_shares
 
 _GROUP = 2 * lanes.LANES
 _Pair = tuple[np.ndarray, np.ndarray]

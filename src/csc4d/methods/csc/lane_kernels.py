@@ -10,9 +10,9 @@ from typing import TypeAlias
 import numpy as np
 from numpy import ndarray
 
-from csc4d.numerics.jit import inline, kernel
-from csc4d.numerics.lane_fft import LARGEST_RADIX, Plan, fft2
-from csc4d.numerics.lanes import (
+from csc4d._backend.jit import inline, kernel
+from csc4d._backend.lane_fft import LARGEST_RADIX, Plan, fft2
+from csc4d._backend.lanes import (
     LANES,
     add,
     fetch,

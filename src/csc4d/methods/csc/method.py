@@ -5,13 +5,13 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
+from csc4d._backend.arrays import Array, Shape, compiled, inner, like, norm, to_numpy, zeros
+from csc4d._backend.fourier import signal
 from csc4d.errors import InputError
 from csc4d.methods.csc import admm, lane_bank, start
 from csc4d.methods.csc.bank import Bank, PlainBank
-from csc4d.methods.protocol import Drive, Effort, Fit, Survey
+from csc4d.methods.protocol import DataTerm, Effort, Statistics, StepParameters
 from csc4d.methods.smooth import FLOOR
-from csc4d.numerics.arrays import Array, Shape, compiled, inner, like, norm, to_numpy, zeros
-from csc4d.numerics.fourier import signal
 from csc4d.sensors.compose import Padded, corner, pad
 
 ATOM_COUNT, ATOM_SHAPE = 30, (3, 8, 8, 8)
@@ -56,7 +56,7 @@ class ConvolutionalCoding:
         The weight of the ℓ2,1 penalty across bands, relative to the ℓ1 penalty.
     """
 
-    survey: Survey
+    statistics: Statistics
     effort: Effort = "normal"
     seed: int = 0
     dictionary: Array | Literal["random"] | None = None
@@ -76,7 +76,7 @@ class ConvolutionalCoding:
 
     def search(self) -> tuple[float, float]:
         """Return the values of λ between which the search falls."""
-        return 0.3 * self.survey.misfit, 0.045 * self.survey.detail
+        return 0.3 * self.statistics.misfit, 0.045 * self.statistics.detail
 
     def refine(self, noise: float) -> tuple[float, float]:
         """Return the strengths between which the best lies, under noise of that deviation."""
@@ -92,11 +92,11 @@ class ConvolutionalCoding:
     def _extent(self) -> Shape:
         if not isinstance(self.dictionary, str | None):
             return tuple(self.dictionary.shape[1:])
-        sizes = zip(ATOM_SHAPE, self.survey.shape, strict=True)
+        sizes = zip(ATOM_SHAPE, self.statistics.shape, strict=True)
         return self.atom_shape or tuple(min(atom, -(-size // 2)) for atom, size in sizes)
 
     def __post_init__(self) -> None:
-        extent, shape = self._extent, self.survey.shape
+        extent, shape = self._extent, self.statistics.shape
         if len(extent) != 4 or not all(0 < atom <= size for atom, size in zip(extent, shape, strict=True)):
             raise InputError(f"Atoms of shape {extent} do not fit in a video of shape {shape}.")
 
@@ -114,7 +114,7 @@ class ConvolutionalCoding:
             ]
         return like(atoms, detail)
 
-    def start(self, fit: Fit, guess: Array) -> CscState:
+    def start(self, fit: DataTerm, guess: Array) -> CscState:
         """Split `guess` into its smooth part and its detail, and start from both."""
         smooth = start.smooth_part(guess) if self.smooth is None else zeros(guess.shape, guess) + self.smooth
         atoms = admm.normalise(self._first_atoms(guess - smooth))
@@ -124,20 +124,20 @@ class ConvolutionalCoding:
         iterate = admm.begin(self._bank(detail), atoms, detail, sigma=None if self.freeze else 1.0)
         return CscState(pad(smooth, shape), unit, iterate, guess)
 
-    def step(self, state: CscState, fit: Fit, drive: Drive) -> CscState:
+    def step(self, state: CscState, fit: DataTerm, parameters: StepParameters) -> CscState:
         """Take one iteration of Algorithm 1 on y − H l."""
         smooth, unit = state.smooth, state.unit
         shape, seen = tuple(state.smooth.shape), tuple(state.video.shape)
-        rest = Fit(fit.sensor, fit.residual(smooth[corner(seen)]) / unit)
-        padded = rest if shape == seen else Fit(Padded(fit.sensor, seen, shape), rest.measurements)
+        rest = DataTerm(fit.sensor, fit.residual(smooth[corner(seen)]) / unit)
+        padded = rest if shape == seen else DataTerm(Padded(fit.sensor, seen, shape), rest.measurements)
         iterate = state.iterate
-        admm.advance(self._bank(smooth), iterate, padded.prox, drive.strength / unit)
+        admm.advance(self._bank(smooth), iterate, padded.prox, parameters.strength / unit)
         video = signal(iterate.sums.product, shape)[corner(seen)]
         video *= unit
         video += smooth[corner(seen)]
         residual, halves = fit.residual(video), [half for half in (iterate.coding, iterate.learning) if half]
         figures = {
-            "cost": inner(residual, residual) / 2 + drive.strength * unit * iterate.code_norm,
+            "cost": inner(residual, residual) / 2 + parameters.strength * unit * iterate.code_norm,
             "primal_residual": max(half.primal_residual for half in halves),
             "dual_residual": max(half.dual_residual for half in halves),
             **dict(zip(("rho", "sigma"), (half.penalty for half in halves), strict=False)),

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from csc4d.numerics.arrays import Array, Shape, like, namespace
-from csc4d.numerics.fourier import signal, spectrum
+from csc4d._backend.arrays import Array, Shape, like, namespace
+from csc4d._backend.fourier import signal, spectrum
 
 _SMOOTHNESS = 5.0
 _SAMPLE = 3000

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from csc4d.numerics.fourier import signal, spectrum
+from csc4d._backend.fourier import signal, spectrum
 
 
 def synthesise(atoms: np.ndarray, codes: Any) -> np.ndarray:

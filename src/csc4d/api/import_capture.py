@@ -1,0 +1,226 @@
+"""`import`: a lab's own files, checked against each other and calibrated, as one capture."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from csc4d._backend.arrays import Source
+from csc4d._backend.pieces import Callback, finite, watched
+from csc4d.calibration.detector import REASONS, Calibration, calibrated, dropped_exposures, mean_frame
+from csc4d.calibration.masks import check_cut, from_captures, to_scene
+from csc4d.data.capture import Capture
+from csc4d.data.rig import Rig
+from csc4d.errors import InputError
+from csc4d.io.atomic import PathLike, check_output
+from csc4d.io.axes import Axes, Reading, readings
+from csc4d.io.capture import deliver, open_rig, write_rig
+from csc4d.io.optics import Candidate, Optics, candidates, checked, least_doubtful, refuse_beside
+from csc4d.io.sources import check_distinct, files_behind, open_stored
+from csc4d.io.stored import AXES, Stored
+from csc4d.io.video import open_video
+
+_MEASUREMENT_AXES = ("frame", "shot", "row", "col")
+
+
+def import_capture(
+    measurements: Any,
+    sensor: str | None = None,
+    mask: Any = None,
+    *,
+    rig: PathLike | Rig | None = None,
+    axes: Axes = None,
+    mask_axes: Axes = None,
+    variable: str | None = None,
+    mask_variable: str | None = None,
+    bands: int | None = None,
+    step: float | None = None,
+    dispersion: Any = None,
+    direction: str | None = None,
+    response: Any = None,
+    wavelengths: Any = None,
+    wavelength_unit: str | None = None,
+    raw_mask: bool = False,
+    dark: Any = None,
+    flat: Any = None,
+    dead: Any = None,
+    saturation: float | None = None,
+    drop: Collection[int] = (),
+    keep_blank: bool = False,
+    units: str | None = None,
+    side: Any = None,
+    side_axes: Axes = None,
+    save_rig: PathLike | None = None,
+    output: PathLike | None = None,
+    callback: Callback | None = None,
+) -> Capture:
+    """Make a capture from a real camera's measurements and mask.
+
+    Every array may be a path, a NumPy array or an xarray DataArray.
+
+    Parameters
+    ----------
+    measurements
+        ``(frame, shot, row, col)`` raw counts. Axes of size one may be left off.
+    sensor
+        ``3d-cassi``, ``c-cassi``, ``sd-cassi`` or ``cacti``.
+    mask
+        ``(frame, shot, band, row, col)``; without bands for ``sd-cassi``; ``(frame, row, col)`` for ``cacti``.
+        A cube as large as the detector is in detector coordinates.
+    rig
+        A saved rig, in place of `sensor`, `mask` and the optics. It brings its calibration frames.
+    axes, mask_axes, side_axes
+        The axes in their stored order, such as ``"row,col,frame"``, where the shapes leave a doubt.
+    variable, mask_variable
+        Which array to take from a file that holds several.
+    bands
+        How many bands to recover, where neither the mask nor a table tells.
+    step, dispersion
+        Pixels from each band to the next (default 1), or each band's own shift as a list or CSV file.
+    direction
+        Where later bands land: ``right`` (default), ``left``, ``up`` or ``down``.
+    response, wavelengths, wavelength_unit
+        The detector's gain in each band, and each band's centre, as lists or CSV files.
+    raw_mask
+        The mask is raw captures under even light: correct them with `dark` and `flat`, and scale them to one.
+    dark, flat
+        Detector frames without light and under even light. A stack is averaged.
+    dead
+        A detector frame that is not zero at bad pixels.
+    saturation
+        Raw counts at or above this are left out. Default: the largest value of an integer type.
+    drop, keep_blank
+        Frames to leave out, counted from 0. An all-zero exposure among lit ones is too, unless `keep_blank`.
+    units
+        The units of the measurements, which the video inherits.
+    side
+        ``(frame, 1 or 3, row, col)`` grey or RGB video from a second camera, registered to the scene.
+    save_rig, output
+        Where to write the rig and the capture. With `output`, the work is done piece by piece.
+    callback
+        Called as ``callback(done, total, label)``.
+
+    Returns
+    -------
+    Capture
+        Its measurements are float32, and NaN where a pixel is left out.
+
+    Examples
+    --------
+    >>> import_capture(np.ones((8, 14)), "sd-cassi", np.ones((8, 8)), bands=4, step=2).video_shape
+    (1, 4, 8, 8)
+    """
+    inputs = files_behind([measurements, mask, rig, dispersion, response, wavelengths, dark, flat, dead, side])
+    for path in filter(None, (output, save_rig)):
+        check_output(path, inputs)
+    check_distinct(output, save_rig)
+    stored = open_stored(measurements, variable, "The array of measurements")
+    described: dict[str, Any] = {"bands": bands, "step": step, "dispersion": dispersion, "direction": direction}
+    described |= {"response": response, "wavelengths": wavelengths, "wavelength_unit": wavelength_unit}
+    if rig is not None:
+        refuse_beside("rig", sensor=sensor, mask=mask, mask_axes=mask_axes, raw_mask=raw_mask or None, **described)
+        rig, calibration = (rig, Calibration()) if isinstance(rig, Rig) else open_rig(rig)
+        options, mask_shape = [Candidate(rig, Reading(rig.mask, (), True), 0)], tuple(rig.mask.shape)
+    else:
+        optics, calibration = Optics.read(sensor, **described), Calibration()
+        if mask is None:
+            raise InputError("Give the camera's coded aperture with --mask, or a saved --rig.")
+        code = open_stored(mask, mask_variable, "The mask")
+        optics = optics.with_wavelengths_of(code.wavelengths, code.wavelength_unit)
+        options, mask_shape = candidates(optics, code, mask_axes), tuple(code.data.shape)
+    raw, chosen = _match(stored, axes, options, mask_shape)
+    calibration = _updated(calibration, saturation, dark=dark, flat=flat, dead=dead)
+    calibration.check(tuple(raw.shape[2:]))
+    capture = Capture(raw, _finished(chosen, calibration, raw_mask), stored.units if units is None else units)
+    if side is not None:
+        capture = replace(capture, side=_side_video(side, side_axes, capture))
+
+    counts = Counter(dict.fromkeys(REASONS, 0))
+    dropped = dropped_exposures(watched(raw, callback, "Looking for dropped frames"), drop, keep_blank=keep_blank)
+
+    def record() -> dict[str, Any]:
+        if counts.total() == np.prod(raw.shape):
+            causes = ", ".join(f"{count:,} {reason}" for reason, count in counts.items() if count)
+            raise InputError(f"Every pixel would be left out ({causes}). Check the calibration and the saturation.")
+        return {"left_out": dict(counts), "dropped_frames": np.flatnonzero(dropped.any(axis=1)).tolist()}
+
+    capture = replace(capture, measurements=calibrated(raw, calibration, dropped, counts))
+    capture = deliver(capture, output, record, callback)
+    if save_rig is not None:
+        write_rig(save_rig, capture.rig, calibration)
+    return capture
+
+
+def _match(stored: Stored, axes: Axes, options: list[Candidate], mask_shape: object) -> tuple[Source, Candidate]:
+    """Return the one pair of readings under which the mask gives measurements of this shape."""
+    pairs = [(reading, option) for reading in readings(stored, _MEASUREMENT_AXES, axes) for option in options]
+    fitting = [
+        (option.doubt + (not y.usual), (y, option)) for y, option in pairs if _expected(y, option) == y.data.shape
+    ]
+    shapes = f"The measurements have shape {tuple(stored.data.shape)} and the mask {mask_shape}"
+    if not fitting:
+        reading, option = min(pairs, key=lambda pair: (_misfit(*pair), pair[1].doubt + (not pair[0].usual)))
+        frames, shots, rows, cols = _expected(reading, option)
+        rig, advice = option.rig, "--sensor, --bands, --step and --direction"
+        if (rows, cols) == reading.data.shape[2:]:
+            needed = f"has {shots} shots" + (f" for each of {frames} frames" if rig.mask.shape[0] > 1 else " per frame")
+            advice = "--axes and --mask-axes"
+        else:
+            needed = f"needs a detector {rows} high and {cols} wide"
+        depth = "frames per snapshot" if rig.sensor == "cacti" else "bands"
+        raise InputError(
+            f"{shapes}, but with {len(rig.shifts)} {depth} that {rig.sensor} mask {needed}. Check {advice}."
+        )
+    best = least_doubtful(fitting)
+    if len(best) > 1:
+        ways = "; or ".join(f"--axes {reading} --mask-axes {option.reading}" for reading, option in best)
+        raise InputError(f"{shapes}, which can be read in several ways. Give {ways}.")
+    return best[0][0].data, best[0][1]
+
+
+def _expected(reading: Reading, option: Candidate) -> tuple[int, ...]:
+    frames = option.rig.mask.shape[0]
+    return option.rig.detector_shape(reading.data.shape[0] if frames == 1 else frames)
+
+
+def _misfit(reading: Reading, option: Candidate) -> tuple[bool, int]:
+    return option.on_detector, int(np.sum(np.not_equal(_expected(reading, option), reading.data.shape)))
+
+
+def _updated(calibration: Calibration, saturation: float | None, **sources: Any) -> Calibration:
+    """Replace those parts of a calibration that were given."""
+    frames: dict[str, Any] = {} if saturation is None else {"saturation": saturation}
+    for name, source in sources.items():
+        if source is not None:
+            stored = open_stored(source, name=f"The {name} frame")
+            frames[name] = mean_frame(readings(stored, ("shot", *AXES), option="`csc4d convert --axes`")[0].data)
+    return replace(calibration, **frames)
+
+
+def _finished(chosen: Candidate, calibration: Calibration, raw_mask: bool) -> Rig:
+    """Return the rig with its mask calibrated, cut to the scene and checked."""
+    rig, cube = chosen.rig, chosen.reading.data if chosen.on_detector else chosen.rig.mask
+    if raw_mask:
+        cube = from_captures(cube, calibration if chosen.on_detector else _under_mask(calibration, rig))
+    rig = replace(rig, mask=cube)
+    if chosen.on_detector:
+        rig = to_scene(rig) or rig
+        check_cut(cube, rig.mask)
+    return checked(rig)
+
+
+def _under_mask(calibration: Calibration, rig: Rig) -> Calibration:
+    if any(rig.shifts) and any(frame is not None for frame in (calibration.dark, calibration.flat, calibration.dead)):
+        raise InputError(
+            "With --raw-mask, the mask must be one whole detector frame per band, so that the dark and flat frames "
+            f"apply to it, but it is {tuple(rig.mask.shape[-2:])} and the detector {rig.detector_shape(1)[2:]}."
+        )
+    return calibration
+
+
+def _side_video(source: Any, axes: Axes, capture: Capture) -> Source:
+    frames, _, rows, cols = capture.video_shape
+    shapes = ((frames, 1, rows, cols), (frames, 3, rows, cols))
+    return finite(open_video(source, axes=axes, fits=shapes.__contains__, option="--side-axes").data, "The side video")

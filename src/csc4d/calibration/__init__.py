@@ -1,0 +1,1 @@
+"""From what a lab believes of its camera to what is so."""

@@ -1,0 +1,102 @@
+"""What a camera recorded, with its own description."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from csc4d._backend.arrays import Region, Shape, Source
+from csc4d.data.rig import Rig
+from csc4d.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Capture:
+    """Calibrated measurements and the rig that made them. It never holds the truth.
+
+    Attributes
+    ----------
+    measurements
+        ``(frame, shot, row, col)`` floats; for ``cacti``, ``(snapshot, 1, row, col)``. NaN marks a pixel that is
+        left out of the fit.
+    rig
+        The camera.
+    units
+        The units of the measurements, which the video inherits.
+    side
+        ``(frame, 1 or 3, row, col)`` grey or RGB video from a second camera, registered to the scene.
+    """
+
+    measurements: Source
+    rig: Rig
+    units: str = ""
+    side: Source | None = None
+
+    def __post_init__(self) -> None:
+        rig, shape = self.rig, tuple(self.measurements.shape)
+        if len(shape) != 4 or 0 in shape:
+            raise InputError(f"The measurements have shape {shape}, but must be (frame, shot, row, col).")
+        expected = rig.detector_shape(shape[0] if rig.mask.shape[0] == 1 else rig.mask.shape[0])
+        if shape != expected:
+            raise InputError(
+                f"The measurements have shape {shape}, but a {rig.sensor} mask of shape {tuple(rig.mask.shape)} with "
+                f"{len(rig.shifts)} bands gives {expected}: a detector {expected[2]} high and {expected[3]} wide. "
+                "Check the sensor, mask, bands, step and direction."
+            )
+        if self.side is not None:
+            frames, _, rows, cols = self.video_shape
+            if rig.sensor == "cacti":
+                raise InputError("A side camera needs a spectral sensor, and cacti records grey video.")
+            if tuple(self.side.shape) not in ((frames, 1, rows, cols), (frames, 3, rows, cols)):
+                raise InputError(
+                    f"The side video has shape {tuple(self.side.shape)}, but this scene needs "
+                    f"({frames}, 1 or 3, {rows}, {cols}). Register it to the scene first."
+                )
+
+    @property
+    def video_shape(self) -> Shape:
+        """The ``(frame, band, row, col)`` shape of the scene."""
+        return self.rig.video_shape(self.measurements.shape[0])
+
+    @property
+    def grain(self) -> Shape:
+        """The ``(frame, row, col)`` steps at which the scene may be cut: `cacti` only between snapshots."""
+        return self.rig.video_shape(1)[0], 1, 1
+
+    @property
+    def reach(self) -> Shape:
+        """How far from a cut, over ``(frame, row, col)``, light from beyond it spoils some measurements."""
+        return 0, *(math.ceil(max(offsets) - 1e-6) for offsets in zip(*self.rig.offsets, strict=True))
+
+    @property
+    def sources(self) -> list[Source]:
+        """The arrays, measurements first."""
+        return [source for source in (self.measurements, self.rig.mask, self.side) if source is not None]
+
+    def window(self, region: Region) -> "Capture":
+        """Read the capture of the ``(frame, row, col)`` region of the scene.
+
+        Detector pixels that also see light from outside the region are left out, so what remains is exact.
+        """
+        frames, rows, cols = region
+        exposures, everything = slice(frames.start // self.grain[0], frames.stop // self.grain[0]), slice(None)
+        plane = [slice(part.start, part.stop + reach) for part, reach in zip((rows, cols), self.reach[1:], strict=True)]
+        measurements = np.array(self.measurements[exposures, everything, *plane], np.float32)
+        for axis, part, reach in zip((2, 3), (rows, cols), self.reach[1:], strict=True):
+            lines = np.moveaxis(measurements, axis, 0)
+            lines[: reach if part.start else 0] = np.nan
+            lines[len(lines) - (reach if part.stop < self.video_shape[axis] else 0) :] = np.nan
+        mask = self.rig.mask[
+            exposures if self.rig.mask.shape[0] > 1 else everything, everything, everything, rows, cols
+        ]
+        side = None if self.side is None else np.asarray(self.side[frames, everything, rows, cols], np.float32)
+        return Capture(measurements, replace(self.rig, mask=np.asarray(mask)), self.units, side)
+
+    def join(self, windows: Sequence["Capture"]) -> "Capture":
+        """Return windows of one size as one capture, in which each follows the last like a scene after a cut."""
+        masks = [np.broadcast_to(w.rig.mask[...], (w.measurements.shape[0], *w.rig.mask.shape[1:])) for w in windows]
+        sides = [window.side[...] for window in windows if window.side is not None]
+        measurements = np.concatenate([window.measurements[...] for window in windows])
+        rig = replace(self.rig, mask=np.concatenate(masks))
+        return Capture(measurements, rig, self.units, np.concatenate(sides) if sides else None)

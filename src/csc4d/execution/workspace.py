@@ -1,0 +1,133 @@
+"""Work in progress, kept beside its output so that the same command goes on where it was stopped."""
+
+import dataclasses
+import glob
+import json
+import shutil
+import sys
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+import xxhash
+
+from csc4d._backend.arrays import Region, Source, to_numpy
+from csc4d._backend.pieces import Lazy, pieces
+from csc4d.io.atomic import PathLike
+from csc4d.io.hdf import read_hdf, write_hdf
+
+CHECKPOINT_SECONDS = 30.0
+
+_KIND, _SUFFIX = "checkpoint", ".csc4d-resume"
+
+
+def fingerprint(description: object, sources: Iterable[Source]) -> str:
+    """Return a digest of the settings, of every input value, and of the code that will work on them."""
+    digest = xxhash.xxh3_128(repr(description).encode())
+    for source in sources:
+        digest.update(f"{source.shape}{source.dtype}".encode())
+        for _, values in pieces(source):
+            digest.update(values.data)
+    for module in sorted(Path(__file__).parents[1].rglob("*.py")):
+        digest.update(module.read_bytes())
+    return digest.hexdigest()
+
+
+class Workspace:
+    """A hidden folder of values, each written whole or not at all. It is named for the job, so no other job sees it.
+
+    A value is plain data, an array, or one of csc4d's own dataclasses of those.
+    """
+
+    def __init__(self, output: PathLike, job: str) -> None:
+        self._output = Path(output).absolute()
+        self.folder = self._output.with_name(f".{self._output.name[:160]}.{job}{_SUFFIX}")
+
+    def _path(self, name: str) -> Path:
+        return self.folder / f"{name}.h5"
+
+    def has(self, name: str) -> bool:
+        """Say whether a value of that name was saved."""
+        return self._path(name).exists()
+
+    def save(self, name: str, value: object, video: np.ndarray | None = None) -> None:
+        """Keep a value, and a video that can be read back in pieces."""
+        self.folder.mkdir(exist_ok=True)
+        with write_hdf(self._path(name), _KIND) as file:
+            file["value"] = json.dumps(_encode(value, file))
+            if video is not None:
+                file["video"] = video
+
+    def load(self, name: str, place: Callable[[np.ndarray], Any] = np.asarray) -> Any:
+        """Return a value. `place` converts each array that was not a NumPy one."""
+        with read_hdf(self._path(name), _KIND) as file:
+            return _decode(json.loads(file["value"][()]), file, place)
+
+    def video(self, name: str) -> Source:
+        """Return the video that was saved under that name."""
+
+        def read(region: Region) -> np.ndarray:
+            with read_hdf(self._path(name), _KIND) as file:
+                return file["video"][region]
+
+        with read_hdf(self._path(name), _KIND) as file:
+            return Lazy(file["video"].shape, file["video"].dtype, read)
+
+    def clear(self) -> None:
+        """Remove the work of every job on this output, now that the output is written."""
+        pattern = f".{glob.escape(self._output.name[:160])}.{'[0-9a-f]' * 32}{_SUFFIX}"
+        for folder in self._output.parent.glob(pattern):
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+class Checkpoints:
+    """Save a run's state every half minute, or less often if saving would take over a tenth of the time."""
+
+    def __init__(self, workspace: Workspace, place: Callable[[np.ndarray], Any]) -> None:
+        self._workspace, self._place = workspace, place
+        self._due = time.monotonic() + CHECKPOINT_SECONDS
+
+    def load(self) -> Any:
+        """Return the last state, or None."""
+        return self._workspace.load("state", self._place) if self._workspace.has("state") else None
+
+    def offer(self, *state: object) -> None:
+        """Save the state, if it is time to."""
+        if (start := time.monotonic()) >= self._due:
+            self._workspace.save("state", state)
+            self._due = time.monotonic() + CHECKPOINT_SECONDS * max(1, (time.monotonic() - start) / 3)
+
+
+def _encode(value: Any, file: h5py.File) -> Any:
+    if dataclasses.is_dataclass(value):
+        fields = {field.name: _encode(getattr(value, field.name), file) for field in dataclasses.fields(value)}
+        return {"class": [type(value).__module__, type(value).__name__], "fields": fields}
+    if isinstance(value, list | tuple):
+        return {type(value).__name__: [_encode(item, file) for item in value]}
+    if isinstance(value, dict):
+        return {"dict": {key: _encode(item, file) for key, item in value.items()}}
+    if getattr(value, "ndim", 0):
+        name = f"array{len(file)}"
+        file[name] = to_numpy(value)
+        return {"array" if isinstance(value, np.ndarray) else "tensor": name}
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _decode(node: Any, file: h5py.File, place: Callable[[np.ndarray], Any]) -> Any:
+    if not isinstance(node, dict):
+        return node
+    kind, content = next(iter(node.items()))
+    if kind in ("array", "tensor"):
+        return file[content][...] if kind == "array" else place(file[content][...])
+    if kind in ("list", "tuple"):
+        return (list if kind == "list" else tuple)(_decode(item, file, place) for item in content)
+    if kind == "dict":
+        return {key: _decode(item, file, place) for key, item in content.items()}
+    # A file can name only our own dataclasses, which hold values and run nothing.
+    made = getattr(sys.modules[content[0]], content[1])
+    if not (dataclasses.is_dataclass(made) and isinstance(made, type) and made.__module__.startswith("csc4d.")):
+        raise ValueError(f"{content[1]} is not a csc4d value")
+    return made(**{name: _decode(item, file, place) for name, item in node["fields"].items()})

@@ -1,0 +1,106 @@
+"""Captures and saved rigs, each one HDF5 file of plain data."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import h5py
+import numpy as np
+
+from csc4d._backend.pieces import Callback, bytes_of, watched
+from csc4d.calibration.detector import Calibration
+from csc4d.data.capture import Capture
+from csc4d.data.rig import Rig
+from csc4d.io.atomic import PathLike, check_room
+from csc4d.io.hdf import on_disk, read_hdf, store, write_hdf
+from csc4d.io.stored import check_memory, numbers
+
+_VERSION = 1
+_PER_BAND = ("shifts", "response", "wavelengths")
+_WORDS = ("sensor", "direction", "wavelength_unit")
+_FRAMES = ("dark", "flat", "dead")
+
+
+def open_capture(path: PathLike | Capture) -> Capture:
+    """Open a capture. Its measurements, mask and side video stay on disk until they are sliced."""
+    if isinstance(path, Capture):
+        return path
+    with read_hdf(path, "capture", _VERSION, keep_open=True) as file:
+        side = on_disk(file["side"]) if "side" in file else None
+        return Capture(on_disk(file["measurements"]), _read_rig(file["rig"]), str(file.attrs["units"]), side)
+
+
+def capture_record(path: PathLike) -> dict[str, Any]:
+    """Return what was noted about a capture's making, such as the pixels that were left out and why."""
+    with read_hdf(path, "capture", _VERSION) as file:
+        return dict(json.loads(file.attrs.get("record", "{}")))
+
+
+def write_capture(
+    path: PathLike,
+    capture: Capture,
+    *,
+    record: Callable[[], Mapping[str, Any]] = dict,
+    callback: Callback | None = None,
+) -> None:
+    """Write a capture piece by piece. `record` is called once every piece has been read, and its result is kept."""
+    check_room(path, _bytes(capture))
+    with write_hdf(path, "capture", _VERSION) as file:
+        file.attrs["units"] = capture.units
+        store(file, "measurements", watched(capture.measurements, callback, "Writing the measurements"))
+        _write_rig(file, replace(capture.rig, mask=watched(capture.rig.mask, callback, "Writing the mask")))
+        if capture.side is not None:
+            store(file, "side", watched(capture.side, callback, "Writing the side video"))
+        file.attrs["record"] = json.dumps(record())
+
+
+def deliver(
+    capture: Capture, output: PathLike | None, record: Callable[[], Mapping[str, Any]], callback: Callback | None
+) -> Capture:
+    """Compute a lazy capture once: into the file `output`, or else into memory."""
+    if output is not None:
+        write_capture(output, capture, record=record, callback=callback)
+        return open_capture(output)
+    check_memory("The capture", _bytes(capture))
+    measurements, mask = (np.array(source[...], copy=True) for source in (capture.measurements, capture.rig.mask))
+    side = None if capture.side is None else np.array(capture.side[...])
+    record()
+    return Capture(measurements, replace(capture.rig, mask=mask), capture.units, side)
+
+
+def _bytes(capture: Capture) -> int:
+    return sum(bytes_of(part) for part in (capture.measurements, capture.rig.mask, capture.side) if part is not None)
+
+
+def open_rig(path: PathLike) -> tuple[Rig, Calibration]:
+    """Open a saved rig, with the calibration of its detector."""
+    with read_hdf(path, "rig", _VERSION, keep_open=True) as file:
+        group = file["calibration"]
+        frames: dict[str, Any] = {name: on_disk(group[name])[...] for name in _FRAMES if name in group}
+        level = group.attrs.get("saturation")
+        return _read_rig(file["rig"]), Calibration(**frames, saturation=None if level is None else float(level))
+
+
+def write_rig(path: PathLike, rig: Rig, calibration: Calibration | None = None) -> None:
+    """Save a rig and its detector's calibration, for ``import --rig`` and ``simulate --rig``."""
+    calibration = calibration or Calibration()
+    with write_hdf(path, "rig", _VERSION) as file:
+        _write_rig(file, rig)
+        group = file.create_group("calibration")
+        group.update({name: frame for name in _FRAMES if (frame := getattr(calibration, name)) is not None})
+        if calibration.saturation is not None:
+            group.attrs["saturation"] = calibration.saturation
+
+
+def _write_rig(file: h5py.File, rig: Rig) -> None:
+    group = file.create_group("rig")
+    group.attrs.update({name: getattr(rig, name) for name in _WORDS})
+    group.update({name: np.array(values, float) for name in _PER_BAND if (values := getattr(rig, name)) is not None})
+    store(group, "mask", rig.mask)
+
+
+def _read_rig(group: h5py.Group) -> Rig:
+    fields: dict[str, Any] = {name: str(group.attrs[name]) for name in _WORDS}
+    fields |= {name: numbers(on_disk(group[name])[...]) for name in _PER_BAND if name in group}
+    return Rig(mask=on_disk(group["mask"]), **fields)

@@ -1,1 +1,0 @@
-"""Convolutional sparse coding with atoms that form a tight frame: our extension of the papers' model."""

@@ -1,0 +1,75 @@
+"""The measurements at unit scale, and which of them a fit may see."""
+
+import math
+
+import numpy as np
+
+from csc4d._backend.arrays import Array, Shape, like, namespace, rms, to_numpy, zeros
+from csc4d.methods.protocol import DataTerm
+from csc4d.sensors.compose import Weighted
+from csc4d.sensors.protocol import Sensor, gram_of, sums_of
+
+_HELD_SHARE = 0.04
+_MOST_HELD = 30_000
+_LEAST_HELD = 50
+
+
+class NormalisedData:
+    """Measurements divided by `scale`, with a few percent of them drawn to be held out.
+
+    Attributes
+    ----------
+    scale, gain
+        The rms of the measurements, and of the norm of a row of H. A video at unit scale is ``scale / gain`` times
+        smaller than the user's.
+    seen
+        Where there is a measurement of something.
+    held, probes
+        The flat indices of the held-out pixels, and of as many that stay in the fit.
+    """
+
+    def __init__(
+        self, sensor: Sensor, measurements: Array, weights: Array | float, seed: int, units: tuple[float, float] | None
+    ) -> None:
+        xp = namespace(measurements)
+        weights = zeros(measurements.shape, measurements) + weights
+        usable = xp.isfinite(measurements) & (weights > 0)
+        self.shape: Shape = tuple(sensor.adjoint(xp.zeros_like(weights)).shape)
+        gram = gram_of(sensor)
+        self.seen: np.ndarray = to_numpy(usable & (gram.diagonal > 0) if gram else usable)
+        usable = xp.asarray(self.seen, device=measurements.device)
+        measurements, weights = (xp.where(usable, array, xp.zeros_like(array)) for array in (measurements, weights))
+
+        rng, share = np.random.default_rng([seed, 1 << 20]), max(float(self.seen.mean()), 1e-30)
+        weights = weights / (_safe_rms(weights) / math.sqrt(share))
+        if units is None:
+            probe = weights * like(rng.integers(2, size=self.seen.shape, dtype=np.int8) * 2 - 1, weights)
+            gain = _safe_rms(sensor.adjoint(probe)) * math.sqrt(math.prod(self.shape) / self.seen.size / share)
+            units = _safe_rms(measurements * weights) / math.sqrt(share), gain
+        self.scale, self.gain = units
+        self.sensor, self._weights = sensor, weights / self.gain
+        self.measurements = measurements / self.scale * weights
+
+        candidates = np.flatnonzero(self.seen)
+        # A held-out pixel of a low-resolution video would measure inpainting, and not upscaling.
+        count = 0 if sums_of(sensor) == "neighbours" else min(int(_HELD_SHARE * len(candidates)), _MOST_HELD)
+        drawn = rng.choice(candidates, 2 * count if count >= _LEAST_HELD else 0, replace=False)
+        self.held, self.probes = (np.sort(half) for half in np.split(drawn, 2))
+
+    def predict(self, video: Array) -> Array:
+        """Return the measurements that `video` would give."""
+        return self._weights * self.sensor.forward(video)
+
+    def fit(self, trust: Array | float = 1.0, *, hold: bool = False) -> DataTerm:
+        """Return the data term, weighted by `trust`, less the held-out pixels if asked."""
+        keep = self.seen.copy()
+        if hold:
+            keep.flat[self.held] = False
+        weights = like(keep, self.measurements) * trust
+        return DataTerm(Weighted(self.sensor, self._weights * weights), self.measurements * weights)
+
+
+def _safe_rms(array: Array) -> float:
+    """Return the rms without overflow or underflow, or 1 for an array of zeros."""
+    peak = float(namespace(array).max(abs(array)))
+    return peak * rms(array / peak) if peak else 1.0

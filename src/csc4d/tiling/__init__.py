@@ -1,1 +1,0 @@
-"""Jobs larger than memory: planning tiles, running them and blending them."""
