@@ -3,8 +3,10 @@
 from functools import cache
 
 import numpy as np
+from scipy import ndimage
 
 import csc4d
+from csc4d.execution.budget import BASE_BYTES
 
 
 @cache
@@ -20,3 +22,15 @@ def psnr(estimate, truth):
 
 def as_matrix(function, shape):
     return np.stack([function(unit.reshape(shape)).ravel() for unit in np.eye(np.prod(shape))], axis=1)
+
+
+def share_of(job, share, task=csc4d.reconstruct, **options):
+    """Return the memory that holds that share of the job."""
+    return BASE_BYTES + share * (task(job, dry_run=True, **options).memory - BASE_BYTES)
+
+
+def panning(shift, frames=4, bands=6, size=48, seed=0):
+    """Return a coloured texture that moves by whole pixels, and wraps around."""
+    rng = np.random.default_rng(seed)
+    cube = np.tensordot(rng.random((bands, 3)), ndimage.gaussian_filter(rng.random((3, size, size)), (0, 1, 1)), 1)
+    return np.float32([np.roll(cube - cube.min(), np.multiply(shift, t), axis=(1, 2)) for t in range(frames)])

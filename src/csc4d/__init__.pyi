@@ -1,10 +1,8 @@
-from .api.compare import Comparison as Comparison
 from .api.compare import compare as compare
 from .api.convert import convert as convert
+from .api.decode import decode as decode
 from .api.demo import Demo as Demo
 from .api.demo import demo as demo
-from .api.encode import Encoding as Encoding
-from .api.encode import decode as decode
 from .api.encode import encode as encode
 from .api.import_capture import import_capture as import_capture
 from .api.info import info as info
@@ -16,8 +14,11 @@ from .api.sparse_code import sparse_code as sparse_code
 from .api.upscale import upscale as upscale
 from .calibration.detector import Calibration as Calibration
 from .data.capture import Capture as Capture
+from .data.comparison import Comparison as Comparison
+from .data.encoding import Encoding as Encoding
 from .data.reconstruction import Reconstruction as Reconstruction
 from .data.rig import Rig as Rig
+from .data.video import Video as Video
 from .datasets.scene import make_scene as make_scene
 from .errors import Csc4dError as Csc4dError
 from .errors import DivergenceError as DivergenceError
@@ -30,7 +31,6 @@ from .io.capture import write_capture as write_capture
 from .io.capture import write_rig as write_rig
 from .io.dictionary import open_dictionary as open_dictionary
 from .io.dictionary import write_dictionary as write_dictionary
-from .io.video import Video as Video
 from .io.video import open_video as open_video
 from .io.video import write_video as write_video
 from .methods.settings import Settings as Settings
@@ -50,3 +50,5 @@ from .sensors.compose import Weighted as Weighted
 from .sensors.gram import Gram as Gram
 from .sensors.protocol import Sensor as Sensor
 from .sensors.protocol import prox as prox
+
+__version__: str

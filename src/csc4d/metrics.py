@@ -29,6 +29,18 @@ def decibels(squared: np.ndarray | float) -> np.ndarray:
         return -10 * np.log10(squared)
 
 
+def products(truth: np.ndarray, estimate: np.ndarray) -> np.ndarray:
+    """Return the sums over bands from which `spectral_angles` follow. Those of several runs of bands add up."""
+    pairs = (truth, estimate), (truth, truth), (estimate, estimate)
+    return np.array([np.einsum("bij,bij->ij", *pair, dtype=np.float64) for pair in pairs])
+
+
+def spectral_angles(dot: np.ndarray, true: np.ndarray, found: np.ndarray) -> np.ndarray:
+    """Return each pixel's angle in degrees: NaN where the truth is black, and 90 where only the estimate is."""
+    cosines = dot / np.where(true * found > 0, np.sqrt(true * found), np.inf)
+    return np.where(true > 0, np.degrees(np.arccos(np.clip(cosines, -1, 1))), np.nan)
+
+
 def similarity(truth: np.ndarray, estimate: np.ndarray) -> float:
     """Return the SSIM of two images of peak one, as Wang et al. (2004) define it; NaN if a side is under 3 pixels."""
     from skimage.metrics import structural_similarity
@@ -46,17 +58,14 @@ def errors(truth: Source, estimate: Source, peak: float, *, eight_bits: bool = F
     squared, similar = np.zeros((2, frames, bands))
     angles, counted = 0.0, 0
     for frame in range(frames):
-        products = np.zeros((3, *plane))
+        sums = np.zeros((3, *plane))
         for part, *_ in regions((bands, *plane), 8, whole=2):
             a, b = (np.divide(video[frame, part], peak, dtype=np.float64) for video in (truth, estimate))
             if eight_bits:
                 a, b = (np.round(np.clip(values, 0, 1) * 255) / 255 for values in (a, b))
             squared[frame, part] = np.mean((a - b) ** 2, axis=(1, 2))
             similar[frame, part] = parallel(lambda pair: similarity(*pair), zip(a, b, strict=True))
-            products += [np.einsum("bij,bij->ij", *pair) for pair in ((a, b), (a, a), (b, b))]
-        # A black pixel of the truth has no spectrum. A black estimate of a lit one is 90 degrees off.
-        dot, first, second = products[:, products[1] > 0]
-        cosines = np.divide(dot, np.sqrt(first * second), out=np.zeros_like(dot), where=first * second > 0)
-        angles += np.degrees(np.arccos(np.clip(cosines, -1, 1))).sum()
-        counted += cosines.size
+            sums += products(a, b)
+        angles += np.nansum(spectral_angles(*sums))
+        counted += int(np.count_nonzero(sums[1]))
     return Errors(squared, similar, angles / counted if counted and bands > 1 else np.nan)

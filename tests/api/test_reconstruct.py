@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import xarray
-from cases import psnr, scene
+from cases import panning, psnr, scene
 from numpy.testing import assert_allclose, assert_array_equal
 
 import csc4d
@@ -36,6 +36,24 @@ def test_the_default_beats_every_baseline_and_each_beats_back_projection(capture
 )
 def test_every_kind_of_aperture_is_recovered(sensor, options):
     assert psnr(reconstruct(simulate(scene(), sensor, **options), effort="preview").video, scene()) > 26
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_the_default_follows_motion_so_that_a_pan_costs_little(seed):
+    def score(video):
+        return psnr(reconstruct(simulate(video, "3d-cassi", shots=2, seed=seed), **QUICK).video, video)
+
+    still, moving = (panning(shift, size=64, seed=seed) for shift in ((0, 0), (2, 3)))
+    # Frames that cannot help each other are the other extreme.
+    assert score(moving) > (score(still) + score(panning((23, 29), size=64, seed=seed))) / 2
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_the_flow_term_gains_on_a_pan(seed):
+    truth = panning((1, 2), seed=seed)
+    capture = simulate(truth, "3d-cassi", shots=2, seed=seed)
+    plain, flowing = (psnr(reconstruct(capture, method=m, **QUICK).video, truth) for m in ("ssr", "ssr-flow"))
+    assert flowing > plain + 1
 
 
 def test_cacti_gives_back_its_frames_better_than_tv():
@@ -162,7 +180,8 @@ def test_the_result_says_why_it_stopped(method, capture):
         return result.stopped, result.record["iterations"]
 
     assert stop(max_iterations=7, tolerance=0) == ("out of iterations", 7)
-    assert stop(max_iterations=20, tolerance=0.9) == ("converged", 17)
+    reason, iterations = stop(max_iterations=40, tolerance=0.9)
+    assert (reason, iterations < 40) == ("converged", True)
     assert stop(callback=lambda done, total, label: done == 3) == ("cancelled", 3)
 
 

@@ -6,23 +6,19 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from cases import psnr, scene
+from cases import psnr, scene, share_of
 from numpy.testing import assert_allclose, assert_array_equal
 
 import csc4d
 from csc4d import reconstruct, simulate
 from csc4d.execution import workspace as resume
 from csc4d.execution.blend import blended
-from csc4d.execution.budget import BASE_BYTES, Cost, parse_memory
+from csc4d.execution.budget import BASE_BYTES, parse_memory
 from csc4d.execution.plan import make_plan
+from csc4d.methods.protocol import Cost
 
 WIDE = (4, 8, 80, 96)
 QUICK = {"effort": "preview", "check": False}
-
-
-def share_of(job, share, task=reconstruct, **options):
-    """Return the memory that holds that share of the job."""
-    return BASE_BYTES + share * (task(job, dry_run=True, **options).memory - BASE_BYTES)
 
 
 @pytest.mark.parametrize("seed", range(30))

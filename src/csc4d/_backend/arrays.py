@@ -44,6 +44,19 @@ def like(values: Any, other: Array) -> Array:
     return xp.asarray(values, dtype=other.dtype, device=other.device)
 
 
+def beside(values: Any, other: Array) -> Array:
+    """Return `values`, of their own type, in the library and on the device of `other`."""
+    if isinstance(values, int | float) or (xp := namespace(other)) is namespace(values):
+        return values
+    return to_numpy(values) if xp is np else xp.asarray(np.array(values), device=other.device)
+
+
+def floats(array: Array) -> Array:
+    """Return the array as float32, unless it is float64."""
+    xp = namespace(array)
+    return array if array.dtype in (xp.float32, xp.float64) else xp.astype(array, xp.float32)
+
+
 def zeros(shape: Shape, other: Array) -> Array:
     """Return zeros in the library, device and precision of `other`."""
     return namespace(other).zeros(shape, dtype=other.dtype, device=other.device)

@@ -1,8 +1,17 @@
 """Conjugate gradients."""
 
+import math
 from collections.abc import Callable
 
 from csc4d._backend.arrays import Array, inner, namespace
+from csc4d.errors import DivergenceError
+
+
+def finite(value: float) -> float:
+    """Return a number that a solve computed. NaN fails every comparison, and must not pass for convergence."""
+    if not math.isfinite(value):
+        raise DivergenceError("The solve diverged: it met NaN or infinity. Check what a sensor of your own returns.")
+    return value
 
 
 def conjugate_gradients(
@@ -18,11 +27,10 @@ def conjugate_gradients(
     direction = precondition(residual)
     energy = first = inner(residual, direction)
     for _ in range(max_iterations):
-        if not energy > tolerance**2 * first:
+        if finite(energy) <= tolerance**2 * first:
             break
         image = apply(direction)
-        curvature = inner(direction, image)
-        if not curvature > 0:
+        if (curvature := finite(inner(direction, image))) <= 0:
             break
         x += (energy / curvature) * direction
         residual = residual - (energy / curvature) * image

@@ -17,6 +17,11 @@ Callback: TypeAlias = Callable[[int, int, str], object]
 """Told of progress, as ``callback(done, total, label)``. Returning True cancels a solve."""
 
 
+def cancels(answer: Any) -> bool:
+    """Say whether a callback's answer is True, from any array library. A count, as `write` returns, is not."""
+    return "bool" in str(getattr(answer, "dtype", type(answer))) and bool(answer)
+
+
 @dataclass(frozen=True, eq=False)
 class Lazy:
     """A `Source` made from ``read(region)``, which gets one plain, non-empty ``slice(start, stop)`` per axis."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from csc4d._backend.arrays import Array, like, namespace, to_numpy
+from csc4d._backend.arrays import Array, floats, like, namespace, to_numpy
 from csc4d._backend.threads import by_pieces
 
 _STRIP = 128  # outputs of a long axis that are computed together
@@ -12,7 +12,7 @@ _STRIP = 128  # outputs of a long axis that are computed together
 
 def transform(video: Array, matrices: Sequence[Array | None]) -> Array:
     """Multiply the frame, band, row and column axes each by its matrix. None leaves an axis as it is."""
-    xp, (frames, bands, rows, cols) = namespace(video), matrices
+    xp, video, (frames, bands, rows, cols) = namespace(video), floats(video), matrices
     if rows is not None or cols is not None:
         down, across = (None if matrix is None else _strips(matrix, video) for matrix in (rows, cols))
         planes = xp.reshape(video, (-1, *video.shape[2:]))

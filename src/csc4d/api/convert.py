@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from csc4d._backend.pieces import Callback
+from csc4d.data.video import Video
 from csc4d.io.atomic import PathLike, check_output
 from csc4d.io.axes import Axes
 from csc4d.io.sources import files_behind
 from csc4d.io.tables import per_band
-from csc4d.io.video import Video, check_video_output, open_video, unit_of, write_video
+from csc4d.io.video import check_video_output, open_video, unit_of, write_video
 
 
 def convert(

@@ -6,14 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from csc4d._backend.pieces import Callback
-from csc4d.api.compare import Comparison, compare
+from csc4d.api.compare import compare
 from csc4d.api.reconstruct import reconstruct
 from csc4d.api.report import report
 from csc4d.api.simulate import simulate
+from csc4d.data.comparison import Comparison
+from csc4d.data.video import Video
 from csc4d.datasets.scene import make_scene
 from csc4d.errors import InputError
 from csc4d.io.atomic import PathLike, atomic, check_output
-from csc4d.io.video import Video, write_video
+from csc4d.io.video import write_video
 from csc4d.metrics import CONVENTIONS
 from csc4d.reporting.animation import write_frames
 from csc4d.reporting.side_by_side import SideBySide
@@ -104,8 +106,8 @@ def demo(
         kept = files["result"] if method == "tight" else None
         result = reconstruct(capture, method=method, seed=seed, output=kept, callback=callback)
         seconds[method] = time.perf_counter() - start
-        scores[method] = compare(truth, result.video)
-        videos[f"{method}: {scores[method].psnr:.1f} dB"] = Video(result.video)
+        scores[method] = compare(truth, result)
+        videos[f"{method}: {scores[method].psnr:.1f} dB"] = result
 
     sheet = SideBySide(truth, videos, capture, frame=size[0] // 2)
     with atomic(files["picture"]) as temporary:

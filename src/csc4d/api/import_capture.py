@@ -169,10 +169,8 @@ def _match(stored: Stored, axes: Axes, options: list[Candidate], mask_shape: obj
             advice = "--axes and --mask-axes"
         else:
             needed = f"needs a detector {rows} high and {cols} wide"
-        depth = "frames per snapshot" if rig.sensor == "cacti" else "bands"
-        raise InputError(
-            f"{shapes}, but with {len(rig.shifts)} {depth} that {rig.sensor} mask {needed}. Check {advice}."
-        )
+        depth = f"{len(rig.shifts)} {rig.camera.layers}s"
+        raise InputError(f"{shapes}, but with {depth} that {rig.sensor} mask {needed}. Check {advice}.")
     best = least_doubtful(fitting)
     if len(best) > 1:
         ways = "; or ".join(f"--axes {reading} --mask-axes {option.reading}" for reading, option in best)

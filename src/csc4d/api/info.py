@@ -8,13 +8,15 @@ from csc4d._backend.arrays import Source
 from csc4d._backend.pieces import Callback, pieces, watched
 from csc4d.calibration.detector import Calibration
 from csc4d.data.capture import Capture
+from csc4d.data.reconstruction import Reconstruction
 from csc4d.data.rig import Rig
+from csc4d.data.video import Video
 from csc4d.io.axes import Axes
 from csc4d.io.capture import capture_record, open_capture, open_rig
 from csc4d.io.hdf import kind_of, read_hdf
 from csc4d.io.sources import is_path, open_stored
 from csc4d.io.stored import AXES, reading
-from csc4d.io.video import Video, open_video
+from csc4d.io.video import open_video
 
 
 def info(
@@ -54,7 +56,7 @@ def info(
         with read_hdf(source, kind, version=2**31) as file:
             shapes = {name: list(item.shape) for name, item in file.items() if hasattr(item, "shape")}
             return {"kind": kind, "version": int(file.attrs["version"]), "arrays": shapes}
-    if not isinstance(source, Video):
+    if not isinstance(source, Video | Reconstruction):
         source = open_stored(source, variable)
         if len(source.data.shape) > len(AXES) and axes is None:  # a mask, most likely
             return {"kind": "array", "shape": list(source.data.shape), **_values(source.data, callback)}
@@ -97,7 +99,7 @@ def _wavelengths(owner: Video | Rig) -> dict[str, Any]:
 def _rig(rig: Rig, callback: Callback | None) -> dict[str, Any]:
     return {
         "sensor": rig.sensor,
-        "mask": {"shape": list(rig.mask.shape), **_values(rig.mask, callback)},
+        "mask": {"shape": list(rig.mask.shape), "layers": rig.camera.layers, **_values(rig.mask, callback)},
         "shifts": list(rig.shifts),
         "direction": rig.direction,
         "response": rig.response and list(rig.response),

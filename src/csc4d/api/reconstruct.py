@@ -1,30 +1,26 @@
 """`reconstruct`: the video behind a capture, or behind the measurements of any sensor."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from csc4d._backend.arrays import to_numpy
-from csc4d._backend.devices import Device
-from csc4d._backend.threads import use_threads
-from csc4d.calibration.moved_mask import with_moved_mask
-from csc4d.calibration.rig_check import check_rig
-from csc4d.calibration.side_camera import side_gains, with_side
+from csc4d._backend.arrays import Shape, to_numpy
+from csc4d._backend.pieces import Callback
 from csc4d.cameras.side import side_weights
 from csc4d.data.capture import Capture
-from csc4d.data.reconstruction import Reconstruction
 from csc4d.data.rig import Rig
 from csc4d.errors import InputError
-from csc4d.execution.job import About, Job
-from csc4d.execution.own_sensor import with_own_sensor
-from csc4d.execution.pilot import pilot_sample
-from csc4d.execution.plan import Plan
+from csc4d.execution.capture_task import CaptureTask
+from csc4d.execution.job import Job
+from csc4d.execution.own_sensor import OwnSensor, SensorTask
+from csc4d.execution.run import run
+from csc4d.io.atomic import PathLike
 from csc4d.io.capture import open_capture
-from csc4d.io.sources import is_path, is_xarray
-from csc4d.io.stored import numbers
+from csc4d.io.sources import is_path, is_xarray, open_stored
+from csc4d.io.tables import per_band
+from csc4d.methods.protocol import Effort, TimeBasis
+from csc4d.methods.settings import Settings
 from csc4d.sensors.protocol import Sensor
-from csc4d.solver.solve import Problem
 
 
 def reconstruct(
@@ -34,8 +30,27 @@ def reconstruct(
     weights: Any = None,
     check: bool = True,
     side_response: Any = None,
+    method: str = Settings.method,
+    effort: Effort = Settings.effort,
+    max_iterations: int | None = None,
+    tolerance: float | None = None,
+    noise: str = Settings.noise,
+    strength: float = Settings.strength,
+    seed: int = Settings.seed,
+    dictionary: Any = None,
+    freeze: bool = False,
+    atom_count: int | None = None,
+    atom_shape: Shape | None = None,
+    time_basis: TimeBasis = Settings.time_basis,
+    keep_hot_pixels: bool = False,
+    start: Any = None,
+    output: PathLike | None = None,
+    save_dictionary: PathLike | None = None,
+    memory: str | float | None = None,
+    scheduler: str | None = None,
+    device: str | None = None,
     dry_run: bool = False,
-    **options: Any,
+    callback: Callback | None = None,
 ) -> Any:
     """Recover a spectral video from compressive measurements. No setting is needed.
 
@@ -56,8 +71,8 @@ def reconstruct(
         Return the `Plan`, with its memory and time, and do nothing.
     output, save_dictionary
         Where to write the video, and the learned atoms. With an `output`, a stopped run can be resumed.
-    dictionary
-        Atoms to start from: an array, or a file from `save_dictionary`.
+    start
+        A video to start from, in place of a smooth fit.
     memory
         Such as ``"2GB"``. A job that needs more is cut into tiles. Default: a safe share of what is free.
     scheduler
@@ -66,8 +81,8 @@ def reconstruct(
         A PyTorch device, such as ``"cuda"``. Default: where the measurements are.
     callback
         Called as ``callback(done, total, label)``. Returning True cancels the run.
-    **options
-        `method`, `effort` and the other attributes of `Settings`.
+    method, effort, ..., keep_hot_pixels
+        See `Settings`.
 
     Returns
     -------
@@ -84,14 +99,15 @@ def reconstruct(
     >>> reconstruct(capture, effort="preview").video.shape
     (2, 8, 24, 24)
     """
-    job = Job.checked([capture, side_response], like=capture, **options)
-    if job.settings.method == "bicubic":
-        raise InputError("The method bicubic only upscales. Choose tight, csc4d, ssr, ssr-flow or tv.")
+    job = Job.checked(locals(), capture, side_response)
+    if job.settings.entry.build is None:
+        raise InputError(f"The method {method} only upscales. Choose another.")
     if sensor is not None and not isinstance(sensor, Rig):
-        return with_own_sensor(job, capture, sensor, weights, dry_run)
+        return run(job, SensorTask(OwnSensor.checked(sensor, job.device.put(capture), weights)))
     if weights is not None:
         raise InputError("Weights need a sensor, such as rig.operator(). In a capture, NaN leaves a pixel out.")
-    return _with_rig(job, _as_capture(capture, sensor), check, side_response, dry_run)
+    capture = _as_capture(capture, sensor)
+    return run(job, CaptureTask(capture, check, _side_response(capture, side_response)))
 
 
 def _as_capture(source: Any, rig: Rig | None) -> Capture:
@@ -106,53 +122,14 @@ def _as_capture(source: Any, rig: Rig | None) -> Capture:
     return Capture(to_numpy(source), rig)
 
 
-@dataclass(frozen=True)
-class _Pose:
-    """Turns a window of a capture into a problem. `side` is the second camera's response, gain included."""
-
-    side: tuple[tuple[float, ...], ...] | None = None
-
-    def __call__(self, window: Capture, place: Device) -> Problem:
-        measurements = place.put(window.measurements)
-        problem = Problem(window.rig.operator(measurements), measurements)
-        return problem if self.side is None else with_side(problem, place.put(window.side), np.array(self.side))
-
-
-def _with_rig(job: Job, capture: Capture, check: bool, side_response: Any, dry_run: bool) -> Reconstruction | Plan:
-    response, plan = _side_response(capture, side_response), job.plan(capture)
-    if dry_run:
-        return plan
-    facts: dict[str, Any] = {"task": "reconstruct", "notes": [], "settings": {"sensor": capture.rig.sensor}}
-    if check:
-        found = check_rig(capture)
-        facts["notes"] += [found.doubt] if found.doubt else []
-        if any(found.offset):
-            capture, (down, right) = with_moved_mask(capture, found.offset), found.offset
-            facts["notes"].append(f"The mask lay {down:g} pixels down and {right:g} right of its place, and was moved.")
-            facts["settings"]["mask_offset"] = list(found.offset)
-    pose = _Pose()
-    if response is not None:
-        with use_threads():
-            gains = side_gains(pilot_sample(capture, plan), response)
-        pose, facts["settings"]["side_gain"] = (
-            _Pose(tuple(map(tuple, (response * gains[:, None]).tolist()))),
-            numbers(gains),
-        )
-    wavelengths = None if capture.rig.sensor == "cacti" else numbers(capture.rig.wavelengths)
-    return job.run(capture, pose, plan, About(wavelengths, capture.rig.wavelength_unit, capture.units), facts)
-
-
-def _side_response(capture: Capture, given: Any) -> np.ndarray | None:
+def _side_response(capture: Capture, given: Any) -> list[list[float]] | None:
     if capture.side is None:
         if given is not None:
             raise InputError("The capture has no side video for that response. Add one with `import --side`.")
         return None
     shape = capture.side.shape[1], capture.video_shape[1]
     if given is None:
-        return side_weights("grey" if shape[0] == 1 else "rgb", shape[1], capture.rig.wavelengths)
-    from csc4d.io.sources import open_stored
-    from csc4d.io.tables import per_band
-
+        return side_weights("grey" if shape[0] == 1 else "rgb", shape[1], capture.rig.wavelengths).tolist()
     rows = per_band(given, "response").values if shape[0] == 1 and np.ndim(given) < 2 else open_stored(given).data[...]
     response = np.atleast_2d(np.asarray(rows, float))
     response = response.T if response.shape != shape else response
@@ -160,4 +137,4 @@ def _side_response(capture: Capture, given: Any) -> np.ndarray | None:
         raise InputError(
             f"The side response must be {shape[0]} x {shape[1]} finite numbers, with light in each channel."
         )
-    return response
+    return response.tolist()

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from csc4d._backend.pieces import Callback
-from csc4d.api.compare import compare
+from csc4d.data.comparison import measure
 from csc4d.errors import InputError
 from csc4d.io.atomic import PathLike, atomic, check_output
 from csc4d.io.axes import Axes
@@ -34,7 +34,7 @@ def report(
     Parameters
     ----------
     video
-        ``(frame, band, row, col)``: a path, a NumPy array, an xarray DataArray or a `Video`. The held-out error,
+        ``(frame, band, row, col)``: anything that `open_video` takes. The held-out error,
         convergence, atoms and settings come from the record that is saved with a reconstruction.
     output
         The ``.html`` file to write.
@@ -63,9 +63,7 @@ def report(
     if not _LEAST_MEGABYTES <= megabytes < math.inf:
         raise InputError(f"A report needs at least {_LEAST_MEGABYTES} MB, but --megabytes is {megabytes:g}.")
     subject = open_subject(video, truth, capture, axes=axes, variable=variable, truth_axes=truth_axes)
-    comparison = subject.truth and compare(
-        subject.truth, subject.video, convention=convention, peak=peak, callback=callback
-    )
+    comparison = subject.truth and measure(subject.video, subject.truth, convention, peak, callback)
 
     from csc4d.reporting.page import render_page
 

@@ -1,5 +1,6 @@
 """`simulate`: what a compressive camera would record of a known video."""
 
+import math
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -7,8 +8,10 @@ from typing import Any
 import numpy as np
 
 from csc4d._backend.arrays import Shape, Source
+from csc4d._backend.memory import check_memory
 from csc4d._backend.pieces import Callback, Lazy, bytes_of, finite, stacked
-from csc4d.cameras.random_masks import random_mask
+from csc4d.cameras import camera_named
+from csc4d.cameras.camera import Design
 from csc4d.cameras.side import side_weights
 from csc4d.data.capture import Capture
 from csc4d.data.noise import Noise
@@ -19,10 +22,7 @@ from csc4d.io.axes import Axes
 from csc4d.io.capture import deliver, open_rig
 from csc4d.io.optics import Optics, candidates, checked, least_doubtful, refuse_beside
 from csc4d.io.sources import files_behind, open_stored
-from csc4d.io.stored import check_memory
 from csc4d.io.video import open_video
-
-_FRAMES_PER_SNAPSHOT = 8
 
 
 def simulate(
@@ -110,19 +110,19 @@ def simulate(
     if rig is not None:
         refuse_beside("rig", sensor=sensor, mask=mask, **described, **design)
         rig = rig if isinstance(rig, Rig) else open_rig(rig)[0]
-    is_cacti = (sensor if rig is None else rig.sensor) == "cacti"
-    scene = open_video(video, axes=axes, variable=variable, fits=lambda shape: (shape[1] == 1) == is_cacti)
+    spectral = camera_named(sensor := sensor if rig is None else rig.sensor).spectral
+    scene = open_video(video, axes=axes, variable=variable, fits=lambda shape: (shape[1] > 1) == spectral)
     shape = tuple(scene.data.shape)
-    if is_cacti and shape[1] > 1:
-        raise InputError(f"A cacti camera films grey video, but this one has {shape[1]} bands.")
+    if not spectral and shape[1] > 1:
+        raise InputError(f"A {sensor} camera films grey video, but this one has {shape[1]} bands.")
     if rig is None:
         optics = Optics.read(sensor, **described)
         if optics.bands not in (None, shape[1]):
             raise InputError(f"The video has {shape[1]} bands, but the list of numbers per band has {optics.bands}.")
-        optics = replace(optics, bands=None if is_cacti else shape[1])
+        optics = replace(optics, bands=shape[1] if spectral else None)
         optics = optics.with_wavelengths_of(scene.wavelengths, scene.wavelength_unit)
         if mask is None:
-            rig = optics.rig(_random_codes(optics.sensor, shape, seed, **design))
+            rig = optics.rig(_random_mask(optics, shape, seed, **design))
         else:
             refuse_beside("mask", **design)
             rig = _own_mask(optics, mask, mask_axes, shape)
@@ -142,8 +142,8 @@ def simulate(
     return deliver(Capture(measurements, rig, scene.units, second), output, lambda: record, callback)
 
 
-def _random_codes(
-    sensor: str,
+def _random_mask(
+    optics: Optics,
     shape: Shape,
     seed: int,
     *,
@@ -154,25 +154,19 @@ def _random_codes(
     transmittance: float | None,
     frames_per_snapshot: int | None,
 ) -> Source:
-    frames, bands, rows, cols = shape
-    if shots is None:
-        shots = max(1, round(bands / 4)) if sensor in ("3d-cassi", "c-cassi") else 1
-    if shots < 1 or (sensor == "cacti" and shots != 1):
-        raise InputError(f"There must be at least one shot, and exactly one for cacti, but --shots is {shots}.")
-    if sensor == "cacti":
-        depth = min(frames, _FRAMES_PER_SNAPSHOT) if frames_per_snapshot is None else frames_per_snapshot
-        if depth < 1 or frames % depth:
-            raise InputError(f"The video's {frames} frames do not divide into {depth}s. Set --frames-per-snapshot.")
-    elif frames_per_snapshot is not None:
-        raise InputError("--frames-per-snapshot applies only to cacti.")
-    else:
-        depth = 1 if sensor == "sd-cassi" else bands
+    camera = camera_named(optics.sensor)
+    if shots is not None and shots < 1:
+        raise InputError(f"There must be at least one shot, but --shots is {shots}.")
+    if camera.spectral and frames_per_snapshot is not None:
+        raise InputError(f"--frames-per-snapshot does not apply to {optics.sensor}, which sums bands.")
     if codes == "complementary" and transmittance is not None:
         raise InputError("Complementary codes pass 1 / shots of the light. Leave out --transmittance.")
-    check_memory("One frame of the mask", 4 * shots * depth * rows * cols)
-    return random_mask(
-        (1 if fixed or sensor == "cacti" else frames, shots, depth, rows, cols),
-        codes or ("complementary" if shots > 1 and transmittance is None else "overlapping"),
+    spread = optics.rig(np.ones((1,) * 5)).spread
+    exposures, *exposure = camera.mask_shape(shape, Design(shots, frames_per_snapshot, spread))
+    check_memory("One frame of the mask", 4 * math.prod(exposure))
+    return camera.draw(
+        (1 if fixed else exposures, *exposure),
+        codes or ("complementary" if exposure[0] > 1 and transmittance is None else "overlapping"),
         grey=bool(grey),
         transmittance=0.5 if transmittance is None else transmittance,
         seed=seed,
@@ -203,7 +197,7 @@ def _sensed(video: Source, rig: Rig) -> Lazy:
 
     @lru_cache(1)
     def operator(index: int) -> Any:
-        return replace(rig, mask=rig.mask[index : index + 1]).operator()
+        return rig.window(slice(index, index + 1)).operator()
 
     @lru_cache(1)
     def frame(index: int) -> np.ndarray:

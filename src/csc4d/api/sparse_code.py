@@ -1,7 +1,7 @@
 """The general model (CS Eq. 10): convolutional sparse coding of a signal, image, spectral still or video."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,15 +9,11 @@ import numpy as np
 from csc4d._backend.arrays import Shape, rms, to_numpy
 from csc4d._backend.pieces import Callback
 from csc4d._backend.threads import use_threads
+from csc4d.data.record import Stop
 from csc4d.errors import InputError
-from csc4d.execution.budget import cost_of
-from csc4d.io.stored import check_memory
-from csc4d.methods.csc.method import ConvolutionalCoding
-from csc4d.methods.protocol import DataTerm
+from csc4d.execution.coding import start_coding
 from csc4d.methods.settings import Settings
-from csc4d.methods.smooth import fit_means, fit_smooth, statistics_of
-from csc4d.sensors.compose import Identity, Weighted
-from csc4d.solver.loop import Run, Steady, Stop, iterate
+from csc4d.solver.loop import Run, Steady, iterate
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,17 +115,8 @@ def sparse_code(
     elif coloured and atom_shape is None:
         atom_shape = tuple(min(8, -(-size // 2)) for size in values.shape[1:])
     extent = None if atom_shape is None else lifted(atom_shape)
-    settings = Settings(
-        "csc4d",
-        "normal",
-        max_iterations,
-        tolerance,
-        seed=seed,
-        dictionary=atoms,
-        freeze=freeze,
-        atom_count=atom_count,
-        atom_shape=extent,
-    )
+    settings = Settings("csc4d", "normal", max_iterations, tolerance, seed=seed, dictionary=atoms, freeze=freeze)
+    settings = replace(settings, atom_count=atom_count, atom_shape=extent)
 
     scale = rms(values[seen].astype(np.float64)) or 1.0
     video = np.ascontiguousarray(np.where(seen, values / values.dtype.type(scale), 0)).reshape(shape)
@@ -156,16 +143,3 @@ def sparse_code(
         np.array([figures["cost"] for figures in run.history]) * scale**2,
         stopped,
     )
-
-
-def start_coding(
-    video: np.ndarray, seen: np.ndarray | None, settings: Settings, **extras: Any
-) -> tuple[ConvolutionalCoding, DataTerm, Run]:
-    """Set Algorithm 1 up with H = I, less the voxels that are not `seen`."""
-    check_memory("Coding this signal", int(video.nbytes / 4 * cost_of(settings, 1, 0).bytes))
-    fit, guess = DataTerm(Identity(), video), video
-    if seen is not None and not seen.all():
-        fit = DataTerm(Weighted(Identity(), seen.astype(video.dtype)), video)
-        guess = np.where(seen, video, fit_smooth(fit, fit_means(fit, video.shape)))
-    method: Any = settings.build(statistics_of(fit, guess, 0.0), **extras)
-    return method, fit, Run(method.start(fit, guess))

@@ -1,23 +1,20 @@
 """`upscale`: the sharp video behind a low-resolution one."""
 
-import math
 from typing import Any
 
-import numpy as np
-
-from csc4d._backend.arrays import Array, to_numpy
-from csc4d._backend.devices import Device
-from csc4d._backend.pieces import finite
-from csc4d._backend.threads import thread_count
+from csc4d._backend.arrays import Shape
+from csc4d._backend.pieces import Callback, finite
 from csc4d.data.low_resolution import LowResolution, Sampling
 from csc4d.errors import InputError
-from csc4d.execution.job import About, Job
+from csc4d.execution.job import Job
+from csc4d.execution.run import run
+from csc4d.execution.upscale_task import UpscaleTask
+from csc4d.io.atomic import PathLike
 from csc4d.io.axes import Axes
 from csc4d.io.video import open_video
-from csc4d.methods.protocol import EXACT
-from csc4d.solver.solve import Problem
-
-_FUSION_BYTES = 1600  # for each pixel of each frame that is being fitted to its neighbours
+from csc4d.methods import DEFAULT
+from csc4d.methods.protocol import Effort, TimeBasis
+from csc4d.methods.settings import Settings
 
 
 def upscale(
@@ -31,8 +28,27 @@ def upscale(
     blur: float = 0.0,
     axes: Axes = None,
     variable: str | None = None,
+    method: str = Settings.method,
+    effort: Effort = Settings.effort,
+    max_iterations: int | None = None,
+    tolerance: float | None = None,
+    noise: str = Settings.noise,
+    strength: float = Settings.strength,
+    seed: int = Settings.seed,
+    dictionary: Any = None,
+    freeze: bool = False,
+    atom_count: int | None = None,
+    atom_shape: Shape | None = None,
+    time_basis: TimeBasis = Settings.time_basis,
+    keep_hot_pixels: bool = False,
+    start: Any = None,
+    output: PathLike | None = None,
+    save_dictionary: PathLike | None = None,
+    memory: str | float | None = None,
+    scheduler: str | None = None,
+    device: str | None = None,
     dry_run: bool = False,
-    **options: Any,
+    callback: Callback | None = None,
 ) -> Any:
     """Recover a video with more rows, columns or bands than the camera had.
 
@@ -50,7 +66,7 @@ def upscale(
         The deviation, in sharp pixels, of a Gaussian blur before the sampling.
     axes, variable
         How to read `video`: see `open_video`.
-    dry_run, **options
+    method, effort, ..., callback
         As for `reconstruct`. The `method` may also be ``bicubic``.
 
     Returns
@@ -59,10 +75,11 @@ def upscale(
 
     Examples
     --------
+    >>> import numpy as np
     >>> upscale(np.ones((2, 3, 8, 8)), 2, method="bicubic").video.shape
     (2, 3, 16, 16)
     """
-    job = Job.checked([video], like=video, **options)
+    job = Job.checked(locals(), video)
     low = open_video(video, axes=axes, variable=variable)
     if factor is None:
         factor = 2 if (row_factor, col_factor, band_factor) == (None, None, None) else 1
@@ -72,36 +89,4 @@ def upscale(
     recording = LowResolution(finite(low.data, "The video"), (bands, rows, cols), sampling, blur)
     if recording.factors == (1, 1, 1) and not blur:
         raise InputError("Every factor is 1 and there is no blur, so there is nothing to recover.")
-    frames, depth = recording.video_shape[:2]
-    fusing = min(1, thread_count() / min(frames, 6)) if job.settings.method == "tight" and frames > 1 else 0
-    plan = job.plan(recording, extra=fusing * _FUSION_BYTES / depth)
-    if dry_run:
-        return plan
-    about = About(_finer(low.wavelengths, bands, sampling), low.wavelength_unit, low.units)
-    settings = {"factors": [bands, rows, cols], "sampling": sampling, "blur": blur}
-    return job.run(recording, _pose, plan, about, {"task": "upscale", "settings": settings})
-
-
-def _pose(window: LowResolution, place: Device) -> Problem:
-    measurements = place.put(window.measurements)
-    sensor = window.operator(measurements)
-
-    def use_motion(video: Array) -> Array:
-        from csc4d.methods.fusion import fuse_frames
-
-        fused = place.put(fuse_frames(to_numpy(video), *window.spatial_decimations()))
-        return sensor.prox(sensor.forward(video), fused, EXACT / math.prod(window.factors))
-
-    polish = use_motion if max(window.factors[1:]) > 1 else None
-    return Problem(sensor, measurements, guess=window.interpolate(measurements), polish=polish)
-
-
-def _finer(wavelengths: tuple[float, ...] | None, factor: int, sampling: Sampling) -> tuple[float, ...] | None:
-    """Return the centres of the finer bands, continuing the spacing beyond each end."""
-    if wavelengths is None or factor == 1:
-        return wavelengths
-    if len(wavelengths) == 1:
-        return None
-    extended = np.pad(wavelengths, 1, mode="reflect", reflect_type="odd")
-    position = (np.arange(len(wavelengths) * factor) - ((factor - 1) / 2 if sampling == "box" else 0)) / factor
-    return tuple(np.interp(position + 1, np.arange(len(extended)), extended).tolist())
+    return run(job, UpscaleTask(recording, method == DEFAULT, low.wavelengths, low.wavelength_unit, low.units))

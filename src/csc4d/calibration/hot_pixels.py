@@ -1,14 +1,31 @@
 """Unflagged hot and dead pixels. Unlike a small object, such a pixel stands alone and stays put in every exposure."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from csc4d._backend.arrays import to_numpy, zeros
+from csc4d._backend.arrays import like, to_numpy, zeros
 from csc4d.methods.smooth import fit_means
+from csc4d.sensors.protocol import sums_of
 from csc4d.solver.normalised import NormalisedData
+from csc4d.solver.solve import Problem
 
 
-def find_hot_pixels(data: NormalisedData) -> np.ndarray:
+def without_hot_pixels(problem: Problem, units: tuple[float, float] | None) -> tuple[Problem, np.ndarray]:
+    """Return the problem with no weight on its hot pixels, and the ``(row, col)`` of each."""
+    y, weights = problem.measurements, problem.weights
+    hot = np.zeros(y.shape[-2:] if y.ndim == 4 else (0, 0), bool)
+    # The grossest pixels inflate the scale by which the others are judged, so look again.
+    for _ in range(3 if y.ndim == 4 and sums_of(problem.sensor) in ("bands", "frames") else 0):
+        if not (found := _find(NormalisedData(problem.sensor, y, problem.weights, 0, units, share=0))).any():
+            break
+        hot |= found
+        problem = replace(problem, weights=weights * like(~hot, y))
+    return problem, np.argwhere(hot)
+
+
+def _find(data: NormalisedData) -> np.ndarray:
     """Return the ``(row, col)`` detector pixels whose residual under a flat video no scene would explain."""
     seen, fit = data.seen, data.fit()
     residual = to_numpy(fit.residual(fit_means(fit, data.shape)))

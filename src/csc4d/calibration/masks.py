@@ -1,6 +1,5 @@
-"""From what a user says about dispersion and masks to the numbers that a `Rig` holds."""
+"""From a mask as a lab recorded it to the transmission that a `Rig` holds."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,24 +10,8 @@ from csc4d.calibration.detector import Calibration
 from csc4d.data.rig import Rig
 from csc4d.errors import InputError
 
-DISPERSIVE = ("c-cassi", "sd-cassi")
-_MAX_SHIFT = 100_000
 # Outside the scene, a mask cube in detector coordinates may have this share of its mean brightness, as stray light.
 _STRAY_SHARE = 0.2
-
-
-def shifts_for(sensor: str, bands: int, step: float | None, dispersion: Sequence[float] | None) -> tuple[float, ...]:
-    """Return each band's shift in pixels. A dispersive sensor steps one pixel per band, unless told otherwise."""
-    if step is not None and dispersion is not None:
-        raise InputError("Give the dispersion by --step or by --dispersion, not by both.")
-    if sensor not in DISPERSIVE and (step or (dispersion is not None and any(dispersion))):
-        raise InputError(f"A {sensor} camera has no dispersion. Leave it out, or choose c-cassi or sd-cassi.")
-    step = float(sensor in DISPERSIVE) if step is None else step
-    # Rounding keeps 0.1 x 30 from needing one more column than 3 does.
-    shifts = np.round(np.arange(bands) * step if dispersion is None else dispersion, 9)
-    if not np.all(np.abs(shifts) < _MAX_SHIFT):
-        raise InputError(f"The dispersion must be in pixels, finite and below {_MAX_SHIFT:,}.")
-    return tuple(shifts.astype(float).tolist())
 
 
 def to_scene(rig: Rig) -> Rig | None:

@@ -34,11 +34,8 @@ def with_moved_mask(capture: Capture, offset: tuple[float, float]) -> Capture:
     rig, unknown = capture.rig, np.zeros(capture.rig.mask.shape[3:], np.float32)
     for lines, step in zip((unknown, unknown.T), offset, strict=True):
         lines[slice(math.ceil(step)) if step >= 0 else slice(math.floor(step), None)] = 1
-    spoiled = np.zeros(capture.measurements.shape[2:], bool)
-    for down, right in {(way(row), way(col)) for row, col in rig.offsets for way in (math.floor, math.ceil)}:
-        spoiled[down:, right:][: unknown.shape[0], : unknown.shape[1]] |= (
-            unknown[: len(spoiled) - down, : spoiled.shape[1] - right] > 0
-        )
+    edge = replace(rig, mask=unknown[None, None, None]).operator()
+    spoiled = edge.forward(np.ones(rig.video_shape(1), np.float32))[0, 0] > 0
 
     def read(region: Region) -> np.ndarray:
         return np.where(spoiled[region[2:]], np.nan, capture.measurements[region])

@@ -3,18 +3,19 @@
 import itertools
 import math
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from csc4d._backend.arrays import pick
 from csc4d._backend.threads import parallel, use_threads
 from csc4d.calibration.moved_mask import moved_mask
 from csc4d.data.capture import Capture
+from csc4d.data.recording import busiest_first
 from csc4d.data.rig import Direction, Rig
 from csc4d.errors import MismatchError
-from csc4d.methods.protocol import DataTerm
 from csc4d.methods.smooth import fit_means, fit_smooth
-from csc4d.sensors.compose import Weighted
 from csc4d.solver.normalised import NormalisedData
 from csc4d.solver.search import clearly_above
 
@@ -45,21 +46,16 @@ class _Judge:
 
     def __init__(self, sample: Capture) -> None:
         self.rig, self._measurements = sample.rig, sample.measurements[...]
-        seen = NormalisedData(self.rig.operator(), self._measurements, 1.0, 0, None).seen
-        self._held = seen & (np.random.default_rng(0).random(seen.shape) < _HELD_SHARE)
-        self._fitted = (seen & ~self._held).astype(np.float32)
-        self.values = self._measurements[self._held].astype(np.float64)
-        self._scale = float(np.sqrt(np.mean(self.values**2))) if self.values.any() else 1.0
-        self.values /= self._scale
+        self._data = NormalisedData(self.rig.operator(), self._measurements, 1.0, share=_HELD_SHARE)
+        self.values = pick(self._data.measurements, self._data.held)
 
     def errors(self, rig: Rig) -> np.ndarray:
         """Return the held-out pixels' absolute errors, which hot pixels sway less than squares, after a smooth fit."""
-        sensor = rig.operator()
-        weights = self._fitted / (math.sqrt(sensor.gram.diagonal.mean()) or 1.0)
-        scaled = np.nan_to_num(self._measurements / np.float32(self._scale), posinf=0, neginf=0)
-        fit = DataTerm(Weighted(sensor, weights), scaled * weights)
-        video = fit_smooth(fit, fit_means(fit, rig.video_shape(len(scaled))), rough=True)
-        return np.abs(sensor.forward(video)[self._held] - self.values)
+        data = copy(self._data)
+        data.sensor = rig.operator()
+        fit = data.fit(hold=True)
+        video = fit_smooth(fit, fit_means(fit, rig.video_shape(len(self._measurements))), rough=True)
+        return np.abs(pick(data.predict(video), data.held) - self.values)
 
     def shows_on_grey(self) -> bool:
         """Say whether the measurements are of light, and the mask would pattern even a flat grey scene."""
@@ -169,14 +165,4 @@ def _sample(capture: Capture) -> Capture:
     span = capture.grain[0] if capture.grain[0] > 1 else min(2, frames)  # one snapshot, or two frames
     side = max(24, math.isqrt(_SAMPLE_VOXELS // (bands * span)))
     lengths = [span, *(min(size, side + 2 * reach) for size, reach in zip(plane, capture.reach[1:], strict=True))]
-    axes = [
-        [slice(start, start + n) for start in sorted({round(k * (size - n) / step) * step for k in (0.15, 0.5, 0.85)})]
-        for size, n, step in zip((frames, *plane), lengths, capture.grain, strict=True)
-    ]
-    windows = map(capture.window, itertools.product(*axes))
-
-    def activity(window: Capture) -> float:
-        values = window.measurements[...]
-        return float(np.abs(values[np.isfinite(values)]).sum(dtype=np.float64))
-
-    return max(windows, key=activity)
+    return capture.window(busiest_first(capture, lengths, most=3)[0])

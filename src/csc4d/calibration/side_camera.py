@@ -16,7 +16,7 @@ from csc4d.solver.solve import Problem, first_estimate
 def side_gains(capture: Capture, response: np.ndarray) -> np.ndarray:
     """Return each channel's brightness over what the main camera's smooth fit gives through `response`."""
     assert capture.side is not None
-    data = NormalisedData(capture.rig.operator(), capture.measurements[...], 1.0, 0, None)
+    data = NormalisedData(capture.rig.operator(), capture.measurements[...], 1.0)
     expected = np.einsum("cb,tbij->ctij", response, first_estimate(data)[0] * data.scale / data.gain)
     seen = np.moveaxis(capture.side[...], 1, 0).astype(np.float64)
     # Sums, unlike a least-squares slope, are not biased by the detail that the smooth fit lacks.

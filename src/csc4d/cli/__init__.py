@@ -4,33 +4,39 @@ import atexit
 import gc
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
+import csc4d
+from csc4d.cli.calls import with_settings
 from csc4d.errors import Csc4dError
 
-# verb: the module of this package that holds a function of that name
-_VERBS: dict[str, str] = {
-    "demo": "showing",
-    "simulate": "capturing",
-    "import": "capturing",
-    "reconstruct": "recovering",
-    "upscale": "recovering",
-    "encode": "coding",
-    "decode": "coding",
-    "compare": "inspecting",
-    "report": "showing",
-    "info": "inspecting",
-    "convert": "inspecting",
-}
+# Each is a function in the module of its name.
+_VERBS = "demo simulate import_ reconstruct upscale encode decode compare report info convert"
 
 
-def build() -> typer.Typer:
-    """Return the application."""
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"csc4d {csc4d.__version__}")
+        raise typer.Exit
+
+
+def _top(
+    version: Annotated[bool, typer.Option("--version", help="Print the version.", callback=_version)] = False,
+) -> None:
+    """Recover spectral video from compressive or low-resolution measurements."""
+
+
+def build(arguments: list[str]) -> typer.Typer:
+    """Return the application. Only the verb that is called gets its settings, which would slow ``--help``."""
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-    app.callback(help="Recover spectral video from compressive or low-resolution measurements.")(lambda: None)
-    for verb, module in _VERBS.items():
-        app.command(verb)(getattr(import_module(f"csc4d.cli.{module}"), "import_" if verb == "import" else verb))
+    app.callback()(_top)
+    for verb in _VERBS.split():
+        command = getattr(import_module(f"csc4d.cli.{verb}"), verb)
+        if "settings" in command.__annotations__:
+            command = with_settings(command, getattr(csc4d, verb) if verb in arguments[:1] else None)
+        app.command(verb.rstrip("_"))(command)
     return app
 
 
@@ -42,7 +48,7 @@ def main(arguments: list[str] | None = None) -> None:
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
     try:
-        build()(arguments, prog_name="csc4d")
+        build(sys.argv[1:] if arguments is None else arguments)(arguments, prog_name="csc4d")
     except (Csc4dError, OSError, MemoryError) as error:
         print(f"Error: {error}", file=sys.stderr)
         raise SystemExit(1) from None

@@ -1,8 +1,10 @@
-"""Options that several verbs share for reading files and describing a camera."""
+"""Options that several verbs share."""
 
 from typing import Annotated, Any
 
 import typer
+
+from csc4d.cameras import CAMERAS
 
 
 def option(text: str, metavar: str | None = None) -> Any:
@@ -17,7 +19,7 @@ def flag(name: str, text: str) -> Any:
 
 Axes = Annotated[str | None, option("The file's axes in their stored order, such as row,col,band,frame.", "NAMES")]
 Variable = Annotated[str | None, option("Which array to take from a file that holds several.", "NAME")]
-Sensor = Annotated[str | None, option("3d-cassi, c-cassi, sd-cassi or cacti.", "NAME")]
+Sensor = Annotated[str | None, option(f"One of {', '.join(CAMERAS)}.", "NAME")]
 MaskAxes = Annotated[str | None, option("The mask's axes in their stored order, such as shot,row,col.", "NAMES")]
 SavedRig = Annotated[str | None, option("A rig saved by `import --save-rig`, in place of sensor and mask.", "FILE")]
 Step = Annotated[float | None, option("Pixels from each band to the next; may be a fraction. [default: 1]", "PIXELS")]
@@ -29,3 +31,12 @@ WavelengthUnit = Annotated[str | None, option("nm or um. [default: as the table 
 Units = Annotated[str | None, option("The units of the values, such as counts.", "TEXT")]
 CaptureOutput = Annotated[str, typer.Option("--output", "-o", help="The capture to write (.h5).", metavar="FILE")]
 AsJson = Annotated[bool, flag("--json", "Print JSON.")]
+Output = Annotated[
+    str | None, typer.Option("--output", "-o", help="The video to write, in any format.", metavar="FILE")
+]
+SaveDictionary = Annotated[str | None, option("Save the learned atoms here (.h5).", "FILE")]
+Memory = Annotated[str | None, option("Cut the job into tiles if it needs more. [default: a share of free]", "2GB")]
+Scheduler = Annotated[str | None, option("Run the tiles on this Dask cluster.", "ADDRESS")]
+Device = Annotated[str | None, option("A PyTorch device, such as cuda, for tight and csc4d.", "NAME")]
+DryRun = Annotated[bool, flag("--dry-run", "Print the plan, with its memory and time, and stop.")]
+Start = Annotated[str | None, option("Start from this video, in place of a smooth fit.", "VIDEO")]

@@ -1,15 +1,19 @@
 """What `info`, `import` and `simulate` print about a file."""
 
+import json
 import math
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
+
+from csc4d.data.record import Record, record_lines
 
 _VIDEO, _DETECTOR, _MASK = ("frame", "band"), ("frame", "shot"), ("frame", "shot", "band")
 
 
 def summary(facts: dict[str, Any]) -> str:
     """Return the result of `info` as aligned lines."""
-    return "\n".join(f"{label:14}{_printable(text)}" for label, text in _lines(facts))
+    return "\n".join(f"{label:16}{_printable(text)}" for label, text in _lines(facts))
 
 
 def _printable(text: object) -> str:
@@ -30,7 +34,7 @@ def _lines(facts: dict[str, Any]) -> Iterator[tuple[str, object]]:
         yield "Left out", _left_out(facts)
     if "mask" in facts:
         shape = facts["mask"]["shape"]
-        size = _shape(shape[2:], ("frame",)) if facts["sensor"] == "cacti" else _shape(shape, _MASK)
+        size = _shape(shape[2:], ("frame",)) if facts["mask"]["layers"] == "frame" else _shape(shape, _MASK)
         yield "Mask", f"{size}; {_range(facts['mask'])}"
     if any(facts.get("shifts", ())):
         yield "Dispersion", f"{_list(facts['shifts'])} pixels {facts['direction']}"
@@ -45,8 +49,7 @@ def _lines(facts: dict[str, Any]) -> Iterator[tuple[str, object]]:
             yield key.capitalize(), facts[key]
     for name, shape in facts.get("arrays", {}).items():
         yield "Array", f"{name} {tuple(shape)}"
-    if settings := _settings(facts.get("record") or {}):
-        yield "Settings", settings
+    yield from record_lines(facts.get("record") or Record(), facts.get("units", ""))
 
 
 def _shape(shape: Sequence[int], names: Sequence[str]) -> str:
@@ -73,8 +76,7 @@ def _left_out(facts: dict[str, Any]) -> str:
     return text + (f"; {len(frames)} dropped frame{'s' * (len(frames) > 1)} (number {_list(frames)})" if frames else "")
 
 
-def _settings(record: dict[str, Any]) -> str:
-    """Return the record's single values. `--json` has the rest."""
-    flat = record | (record["settings"] if isinstance(record.get("settings"), dict) else {})
-    shown = {key: f"{value:.4g}" if isinstance(value, float) else value for key, value in flat.items()}
-    return ", ".join(f"{key} {value}" for key, value in shown.items() if isinstance(value, str | int))
+def json_text(facts: dict[str, Any]) -> str:
+    """Return strict JSON, which has no words for NaN and infinity. Parsers read 1e999 as the latter."""
+    words = {"Infinity": "1e999", "NaN": "null"}
+    return re.sub(r'"(?:\\.|[^"\\])*"|Infinity|NaN', lambda found: words.get(found[0], found[0]), json.dumps(facts))

@@ -1,6 +1,5 @@
 """What a camera recorded, with its own description."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -46,8 +45,8 @@ class Capture:
             )
         if self.side is not None:
             frames, _, rows, cols = self.video_shape
-            if rig.sensor == "cacti":
-                raise InputError("A side camera needs a spectral sensor, and cacti records grey video.")
+            if not rig.camera.spectral:
+                raise InputError(f"A side camera needs a spectral sensor, and {rig.sensor} records grey video.")
             if tuple(self.side.shape) not in ((frames, 1, rows, cols), (frames, 3, rows, cols)):
                 raise InputError(
                     f"The side video has shape {tuple(self.side.shape)}, but this scene needs "
@@ -62,12 +61,12 @@ class Capture:
     @property
     def grain(self) -> Shape:
         """The ``(frame, row, col)`` steps at which the scene may be cut: `cacti` only between snapshots."""
-        return self.rig.video_shape(1)[0], 1, 1
+        return self.rig.video_shape(1)[0], *self.rig.camera.grain
 
     @property
     def reach(self) -> Shape:
         """How far from a cut, over ``(frame, row, col)``, light from beyond it spoils some measurements."""
-        return 0, *(math.ceil(max(offsets) - 1e-6) for offsets in zip(*self.rig.offsets, strict=True))
+        return 0, *self.rig.camera.margins(self.rig.spread)[1]
 
     @property
     def sources(self) -> list[Source]:
@@ -87,11 +86,8 @@ class Capture:
             lines = np.moveaxis(measurements, axis, 0)
             lines[: reach if part.start else 0] = np.nan
             lines[len(lines) - (reach if part.stop < self.video_shape[axis] else 0) :] = np.nan
-        mask = self.rig.mask[
-            exposures if self.rig.mask.shape[0] > 1 else everything, everything, everything, rows, cols
-        ]
         side = None if self.side is None else np.asarray(self.side[frames, everything, rows, cols], np.float32)
-        return Capture(measurements, replace(self.rig, mask=np.asarray(mask)), self.units, side)
+        return Capture(measurements, self.rig.window(exposures, rows, cols), self.units, side)
 
     def join(self, windows: Sequence["Capture"]) -> "Capture":
         """Return windows of one size as one capture, in which each follows the last like a scene after a cut."""

@@ -1,7 +1,10 @@
-"""What tiling needs of a job's input."""
+"""What a job needs of its input, and how to pick a sample of it."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Protocol, Self
+
+import numpy as np
 
 from csc4d._backend.arrays import Region, Shape, Source
 
@@ -40,3 +43,20 @@ def whole(recording: Recording) -> Region:
     """Return the region that is all of the scene."""
     frames, _, rows, cols = recording.video_shape
     return slice(0, frames), slice(0, rows), slice(0, cols)
+
+
+def busiest_first(recording: Recording, lengths: Sequence[int], most: int | None = None) -> list[Region]:
+    """Return regions of those lengths that cover the scene, or at `most` so many along each axis."""
+    axes = []
+    for extent, length, step in zip(whole(recording), lengths, recording.grain, strict=True):
+        starts = sorted({min(s, extent.stop - length) // step * step for s in range(0, extent.stop, length)})
+        count = min(len(starts), most or len(starts))
+        picked = (starts[(2 * i + 1) * len(starts) // (2 * count)] for i in range(count))
+        axes.append([slice(start, start + length) for start in picked])
+
+    def activity(region: Region) -> float:
+        values = recording.window(region).measurements[...]
+        values = values[np.isfinite(values)]
+        return float(values.std(dtype=np.float64)) if values.size else 0.0
+
+    return sorted(itertools.product(*axes), key=activity, reverse=True)

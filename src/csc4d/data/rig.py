@@ -1,15 +1,16 @@
 """A coded-aperture camera, described as plain data."""
 
-from dataclasses import dataclass
-from typing import Literal, get_args
+import math
+from dataclasses import dataclass, replace
+from typing import Any, Literal, get_args
 
 import numpy as np
 
-from csc4d._backend.arrays import Array, Shape, Source, namespace
+from csc4d._backend.arrays import Array, Shape, Source, floats, namespace
+from csc4d.cameras import camera_named
+from csc4d.cameras.camera import Camera
 from csc4d.errors import InputError
-from csc4d.sensors.aperture import CodedAperture, CodedExposure
 
-SensorName = Literal["3d-cassi", "c-cassi", "sd-cassi", "cacti"]
 Direction = Literal["right", "left", "up", "down"]
 
 
@@ -35,7 +36,7 @@ class Rig:
         The centre of each band.
     """
 
-    sensor: SensorName
+    sensor: str
     mask: Source
     shifts: tuple[float, ...]
     direction: Direction = "right"
@@ -44,9 +45,9 @@ class Rig:
     wavelength_unit: str = "nm"
 
     def __post_init__(self) -> None:
-        for name, value, kind in (("sensor", self.sensor, SensorName), ("direction", self.direction, Direction)):
-            if value not in get_args(kind):
-                raise InputError(f"Unknown {name} {value!r}: choose one of {', '.join(get_args(kind))}.")
+        camera_named(self.sensor)
+        if self.direction not in (ways := get_args(Direction)):
+            raise InputError(f"Unknown direction {self.direction!r}: choose one of {', '.join(ways)}.")
         bands = len(self.shifts)
         if len(self.mask.shape) != 5 or self.mask.shape[2] not in (1, bands) or 0 in (bands, *self.mask.shape):
             raise InputError(
@@ -63,23 +64,39 @@ class Rig:
         shifts -= shifts.min()
         return [(0.0, float(s)) if self.direction in ("right", "left") else (float(s), 0.0) for s in shifts]
 
+    @property
+    def camera(self) -> Camera:
+        """What `sensor` names."""
+        return camera_named(self.sensor)
+
+    @property
+    def spread(self) -> Shape:
+        """How many rows and columns the dispersion spans."""
+        return tuple(math.ceil(max(offsets) - 1e-6) for offsets in zip(*self.offsets, strict=True))
+
     def video_shape(self, frames: int) -> Shape:
         """Return the shape of the video behind that many detector frames."""
-        depth = len(self.shifts)
-        return (*((frames * depth, 1) if self.sensor == "cacti" else (frames, depth)), *self.mask.shape[-2:])
+        depth, plane = len(self.shifts), np.subtract(self.mask.shape[3:], self.camera.margins(self.spread)[0])
+        return *((frames, depth) if self.camera.spectral else (frames * depth, 1)), *plane.tolist()
 
     def detector_shape(self, frames: int) -> Shape:
         """Return the shape of that many detector frames."""
-        return CodedAperture(self.mask, self.offsets).detector_shape(frames)
+        plane = np.add(self.video_shape(1)[2:], self.camera.margins(self.spread)[1])
+        return frames, self.mask.shape[1], *plane.tolist()
 
-    def operator(self, like: Array | None = None) -> CodedAperture | CodedExposure:
+    def window(self, exposures: slice, *plane: slice) -> "Rig":
+        """Read the rig of those detector frames and, if they are given, of those rows and columns of the scene."""
+        margins, everything = self.camera.margins(self.spread)[0], slice(None)
+        wider = (slice(part.start, part.stop + margin) for part, margin in zip(plane, margins, strict=False))
+        mask = self.mask[exposures if self.mask.shape[0] > 1 else everything, everything, everything, *wider]
+        return replace(self, mask=np.asarray(mask))
+
+    def operator(self, like: Array | None = None) -> Any:
         """Return the rig's sensor, for arrays of the library, device and precision of `like` (default: float32)."""
-        like = np.zeros(0, np.float32) if like is None else like
+        like = np.zeros(0, np.float32) if like is None else floats(like)
         xp, mask = namespace(like), np.ascontiguousarray(self.mask[...])
         # Bytes are exact in any float type, and take a quarter of the memory and of the time to read.
         small = mask.dtype in (np.bool_, np.uint8) and like.dtype == xp.float32
         mask = xp.asarray(mask.astype(np.uint8, copy=False) if small else mask, device=like.device)
-        aperture = CodedAperture(
-            mask if small else xp.astype(mask, like.dtype, copy=False), self.offsets, self.response
-        )
-        return CodedExposure(aperture) if self.sensor == "cacti" else aperture
+        mask = mask if small else xp.astype(mask, like.dtype, copy=False)
+        return self.camera.sensor(mask, self.offsets, self.response)

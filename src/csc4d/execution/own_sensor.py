@@ -1,61 +1,107 @@
-"""`reconstruct` with a sensor that the user wrote."""
+"""The task of `reconstruct`, for a sensor that the user wrote."""
 
 import math
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from csc4d._backend.arrays import inner, like, namespace, to_numpy
-from csc4d._backend.threads import thread_count
-from csc4d.data.reconstruction import Reconstruction
+from csc4d._backend.arrays import Array, Region, Shape, Source, beside, floats, inner, like, namespace, to_numpy
+from csc4d._backend.devices import Device
+from csc4d._backend.linear import finite
+from csc4d.data.record import Record
+from csc4d.data.video import Video
 from csc4d.errors import InputError
-from csc4d.execution.budget import size_text
-from csc4d.execution.job import About, Job, check_some_remain
-from csc4d.execution.plan import Plan, untiled
+from csc4d.execution.plan import Plan
 from csc4d.sensors.protocol import Sensor
-from csc4d.solver.solve import Problem, solve
+from csc4d.solver.solve import Problem
 
 
-def with_own_sensor(job: Job, source: Any, sensor: Sensor, weights: Any, dry_run: bool) -> Reconstruction | Plan:
-    """Check the sensor against its measurements, and recover the video in one piece."""
-    if not all(callable(getattr(sensor, name, None)) for name in ("forward", "adjoint")):
-        raise InputError(f"A sensor is a Rig, or has forward and adjoint, but {sensor!r} came.")
-    values = job.place.put(source)
-    xp = namespace(values)
-    values = values if values.dtype == xp.float64 else xp.astype(values, xp.float32)
-    blank = sensor.adjoint(xp.zeros_like(values))
-    if blank.ndim != 4 or tuple(sensor.forward(blank).shape) != tuple(values.shape):
-        raise InputError(
-            f"The sensor's adjoint gives shape {tuple(blank.shape)}, which must be (frame, band, row, col), and which "
-            f"its forward must map back to the measurements' {tuple(values.shape)}."
-        )
-    # <H x, y> = <x, Hᵀ y> for an exact adjoint. With x = Hᵀ y, neither side is lost in rounding.
-    probe = like(np.random.default_rng(0).normal(size=tuple(values.shape)), values)
-    back = sensor.adjoint(probe)
-    if not math.isclose(left := inner(sensor.forward(back), probe), right := inner(back, back), rel_tol=1e-2):
-        raise InputError(
-            f"The sensor's adjoint is not the transpose of its forward: a test gave {left:.4g} and {right:.4g}."
-        )
-    if weights is not None:
-        weights = xp.astype(job.place.put(weights), values.dtype)
-        if weights.ndim > values.ndim or any(
-            w not in (1, v) for w, v in zip(weights.shape[::-1], values.shape[::-1], strict=False)
-        ):
+class _Watched:
+    """A user's sensor, whose first NaN or infinity stops the run."""
+
+    def __init__(self, sensor: Any) -> None:
+        self._sensor = sensor
+        vars(self).update({n: getattr(sensor, n) for n in ("gram", "sums", "shared_code") if hasattr(sensor, n)})
+
+    def forward(self, video: Array) -> Array:
+        finite(float(abs(measurements := self._sensor.forward(video)).max()))
+        return measurements
+
+    def adjoint(self, measurements: Array) -> Array:
+        finite(float(abs(video := self._sensor.adjoint(measurements)).max()))
+        return video
+
+
+@dataclass(frozen=True, eq=False)
+class OwnSensor:
+    """A `Recording` that cannot be cut. Measurements without weight are NaN. `response` stands for the sensor."""
+
+    sensor: Sensor
+    measurements: Array
+    weights: Array
+    response: np.ndarray  # to a random probe, so that another sensor never resumes this one's work
+    reach = (0, 0, 0)
+
+    @classmethod
+    def checked(cls, sensor: Sensor, values: Array, weights: Any) -> "OwnSensor":
+        """Test the sensor against its measurements."""
+        if not all(callable(getattr(sensor, name, None)) for name in ("forward", "adjoint")):
+            raise InputError(f"A sensor is a Rig, or has forward and adjoint, but {sensor!r} came.")
+        xp, values, sensor, shape = namespace(values), floats(values), _Watched(sensor), tuple(values.shape)
+        probe = like(np.random.default_rng(0).normal(size=shape), values)
+        if (back := sensor.adjoint(probe)).ndim != 4 or tuple((again := sensor.forward(back)).shape) != shape:
             raise InputError(
-                f"The weights have shape {tuple(weights.shape)}, but the measurements {tuple(values.shape)}."
+                f"The sensor's adjoint gives shape {tuple(back.shape)}, which must be (frame, band, row, col), and "
+                f"which its forward must map back to the measurements' {shape}."
             )
-        weights = xp.broadcast_to(weights, values.shape)
+        # <H x, y> = <x, Hᵀ y> for an exact adjoint. With x = Hᵀ y, neither side is lost in rounding.
+        if not math.isclose(left := inner(again, probe), right := inner(back, back), rel_tol=1e-2):
+            raise InputError(
+                f"The sensor's adjoint is not the transpose of its forward: a test gave {left:.4g} and {right:.4g}."
+            )
+        weights = like(beside(np.ones(1) if weights is None else to_numpy(weights), values), values)
+        sizes = zip(weights.shape[::-1], shape[::-1], strict=False)
+        if weights.ndim > values.ndim or any(own not in (1, size) for own, size in sizes):
+            raise InputError(f"The weights have shape {tuple(weights.shape)}, but the measurements {shape}.")
         if not bool(xp.all(xp.isfinite(weights) & (weights >= 0))):
             raise InputError("Weights must be finite, and not negative.")
-    left_out = int(xp.sum(~xp.isfinite(values) | (False if weights is None else weights == 0)))
-    check_some_remain(left_out, tuple(values.shape))
-    plan = untiled(tuple(blank.shape), job.cost(tuple(blank.shape), [to_numpy(values)]), thread_count())
-    if dry_run:
-        return plan
-    if job.scheduler or plan.memory > job.allowance:
-        raise InputError(
-            f"This job needs about {size_text(plan.memory)} on one machine, since a sensor of your own cannot be cut "
-            "into tiles. Raise the memory, or pass fewer frames at a time."
-        )
-    solution = solve(Problem(sensor, values, weights), job.settings, callback=job.callback, keep_codes=True)
-    return job.deliver(solution, About(), {"task": "reconstruct", "left_out_pixels": left_out, "tiles": 1})
+        return cls(sensor, xp.where(weights > 0, values, like(np.nan, values)), weights, to_numpy(back))
+
+    @property
+    def video_shape(self) -> Shape:
+        """The shape of the scene."""
+        return self.response.shape
+
+    @property
+    def grain(self) -> Shape:
+        """All of the scene."""
+        return self.video_shape[0], *self.video_shape[2:]
+
+    @property
+    def sources(self) -> list[Source]:
+        """Every array that the result depends on."""
+        return [to_numpy(self.measurements), np.atleast_1d(to_numpy(self.weights)), self.response]
+
+    def window(self, region: Region) -> "OwnSensor":
+        """Return the only window."""
+        return self
+
+
+@dataclass(frozen=True, eq=False)
+class SensorTask:
+    """A `Task` that takes its sensor as it is."""
+
+    recording: OwnSensor
+
+    def calibrated(self, plan: Plan) -> tuple["SensorTask", Record]:
+        """Change nothing."""
+        return self, {"task": "reconstruct"}
+
+    def problem(self, device: Device) -> Problem:
+        """Return the measurements, which are on that device already."""
+        return Problem(self.recording.sensor, self.recording.measurements, self.recording.weights)
+
+    def labelled(self, values: Source) -> Video:
+        """Return the result, of which nothing more is known."""
+        return Video(values)

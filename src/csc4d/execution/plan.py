@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from csc4d._backend.arrays import Region, Shape
 from csc4d.data.recording import Recording
 from csc4d.errors import InputError
-from csc4d.execution.budget import BASE_BYTES, Cost, size_text
+from csc4d.execution.budget import BASE_BYTES, size_text
+from csc4d.methods.protocol import Cost
 
 MARGINS = (0, 3, 3)
 """The ``(frame, row, col)`` voxels beside a cut, beyond the sensor's reach, that get no weight."""
@@ -69,18 +70,17 @@ class Plan:
         )
 
 
-def untiled(shape: Shape, cost: Cost, cores: int) -> Plan:
+def _untiled(shape: Shape, cost: Cost, cores: int) -> Plan:
     """Return the plan that does not cut."""
     voxels, lengths = math.prod(shape), (shape[0], *shape[2:])
-    return Plan(
-        shape, ((0,),) * 3, lengths, (0, 0, 0), 1, BASE_BYTES + voxels * cost.bytes, voxels * cost.seconds / cores**0.7
-    )
+    seconds = voxels / 1e6 * cost.seconds / cores**0.7
+    return Plan(shape, ((0,),) * 3, lengths, (0, 0, 0), 1, BASE_BYTES + voxels * cost.bytes, seconds)
 
 
 def make_plan(recording: Recording, cost: Cost, memory: float, cores: int, *, cluster: bool = False) -> Plan:
     """Return the plan for `memory` bytes. For a `cluster`, also cut a large job that would fit."""
     shape = recording.video_shape
-    plan = untiled(shape, cost, cores)
+    plan = _untiled(shape, cost, cores)
     if plan.memory <= memory and not (cluster and math.prod(shape) > _LARGEST_TILE):
         return plan
     blind = tuple(reach + margin for reach, margin in zip(recording.reach, MARGINS, strict=True))
@@ -89,8 +89,9 @@ def make_plan(recording: Recording, cost: Cost, memory: float, cores: int, *, cl
     least = shape[1] * math.prod(min(lengths) for lengths in options)
     room = (memory - BASE_BYTES) / cost.bytes
     if room < least:
+        tiles = "even in tiles" if least < math.prod(shape) else "and cannot be cut into tiles"
         raise InputError(
-            f"This job needs at least {size_text(1.02 * (BASE_BYTES + least * cost.bytes))} of memory, even in tiles, "
+            f"This job needs at least {size_text(1.02 * (BASE_BYTES + least * cost.bytes))} of memory, {tiles}, "
             f"but may use {size_text(memory)}. Raise --memory."
         )
     workers = int(max(1, min(cores, room // max(least, _GOOD_TILE))))
@@ -106,7 +107,7 @@ def make_plan(recording: Recording, cost: Cost, memory: float, cores: int, *, cl
         for size, length, step, counts in zip(plan.lengths, lengths, recording.grain, options, strict=True)
     )
     peak = BASE_BYTES + workers * shape[1] * math.prod(lengths) * cost.bytes
-    seconds = shape[1] * work(lengths) * cost.seconds / (workers * (cores / workers) ** 0.7)
+    seconds = shape[1] * work(lengths) / 1e6 * cost.seconds / (workers * (cores / workers) ** 0.7)
     return Plan(shape, starts, lengths, blind, workers, peak, seconds)
 
 

@@ -1,132 +1,89 @@
-"""Run a plan: a pilot tunes the settings and learns the dictionary, then Dask runs the tiles with them."""
+"""Solve a plan. With several tiles, a pilot tunes the settings and learns the dictionary that they all start from."""
 
 import math
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from csc4d._backend.arrays import to_numpy
-from csc4d._backend.pieces import Callback
-from csc4d._backend.threads import thread_count, use_threads
-from csc4d.data.recording import Recording, whole
-from csc4d.errors import Csc4dError, InputError
+from csc4d._backend.arrays import Region, Source, to_numpy
+from csc4d._backend.pieces import cancels
+from csc4d._backend.threads import thread_count
 from csc4d.execution.blend import blended
+from csc4d.execution.job import Job
 from csc4d.execution.pilot import pilot_sample
 from csc4d.execution.plan import Plan
-from csc4d.execution.workspace import Workspace
-from csc4d.solver.solve import SharedParameters, Solution
-
-Solver = Callable[..., Solution]
-"""``solver(window, shared=)``. It is sent to the workers of a cluster."""
+from csc4d.execution.task import Outcome
+from csc4d.execution.workers import workers
+from csc4d.execution.workspace import Checkpoints, Workspace
 
 
-@dataclass(frozen=True, eq=False)
-class _Outcome:
-    """What is kept of a tile, beside its video."""
-
-    held_out_error: float | None
-    hot_pixels: np.ndarray  # (pixel, row or col), on the whole detector
-    stopped: str
-
-
-def _solve(solver: Solver, window: Recording, shared: SharedParameters | None, threads: int) -> Solution:
-    with use_threads(threads):
-        solution = solver(window, shared=shared)
-    return replace(solution, video=to_numpy(solution.video))
-
-
-@contextmanager
-def _workers(plan: Plan, scheduler: str | None) -> Iterator[tuple[Callable[..., Solution], int]]:
-    """Yield a function that solves a window, and how many calls of it should be under way at a time."""
-    if scheduler is None:
-        cores = thread_count()
-
-        def local(solver: Solver, window: Recording, shared: SharedParameters | None) -> Solution:
-            return _solve(solver, window, shared, max(1, cores // plan.workers) if shared else cores)
-
-        yield local, plan.workers
-        return
-    from distributed import Client, KilledWorker
-    from distributed.comm import resolve_address
-
-    try:
-        resolve_address(scheduler)  # a client that is given a malformed address takes 20 s to give up
-        client = Client(scheduler, timeout=10, set_as_default=False)
-    except (OSError, ValueError):
-        raise InputError(f"No Dask scheduler answers at {scheduler}. Start one with `dask scheduler`.") from None
-    with client:
-        try:
-            client.wait_for_workers(1, timeout=60)
-        except TimeoutError:
-            raise InputError(f"The scheduler at {scheduler} has no workers. Start some with `dask worker`.") from None
-
-        def remote(*job: Any) -> Solution:
-            try:
-                return client.submit(_solve, *job, 1, pure=False).result()
-            except KilledWorker:
-                raise Csc4dError("A tile killed several workers in turn. Lower --memory, and run again.") from None
-
-        # One more than there are threads, so that no worker waits for its next tile to be read.
-        yield remote, sum(client.nthreads().values()) + 1
-
-
-def run_whole(recording: Recording, solver: Solver, plan: Plan, scheduler: str) -> Solution:
-    """Solve a job that needs no tiles on one worker of a cluster."""
-    with _workers(plan, scheduler) as (solve, _):
-        return solve(solver, recording.window(whole(recording)), None)
-
-
-def run_tiles(
-    recording: Recording,
-    solver: Solver,
-    plan: Plan,
-    workspace: Workspace,
-    *,
-    scheduler: str | None = None,
-    callback: Callback | None = None,
-) -> Solution:
-    """Solve every tile that `workspace` does not hold yet. The solution's video is read from there on demand."""
-    import dask
-
-    regions, lock = plan.regions, threading.Lock()
+def solve_plan(job: Job, task: Any, plan: Plan, start: Source | None, workspace: Workspace) -> Outcome:
+    """Solve what `workspace` does not hold yet. A tiled video is read from there, and is NaN where it is unfinished."""
+    regions, cores, lock = plan.regions, thread_count(), threading.Lock()
     waiting = [index for index in range(plan.count) if not workspace.has(f"tile{index}")]
-    done = plan.count - len(waiting)
+    done, stop = plan.count - len(waiting), threading.Event()
 
-    def tell(label: str) -> None:
-        if callback and callback(done, plan.count, label) is True:
-            raise Csc4dError(f"Cancelled after {done} of {plan.count} tiles.")
+    def tell(label: str) -> bool:
+        if job.callback and not stop.is_set() and cancels(job.callback(done, plan.count, label)):
+            stop.set()
+        return stop.is_set()
 
-    with _workers(plan, scheduler) as (solve, at_a_time):
-        if not workspace.has("pilot"):
-            tell("Learning from a sample")
-            workspace.save("pilot", replace(solve(solver, pilot_sample(recording, plan), None), video=None))
-        pilot: Solution = workspace.load("pilot")
+    def window(region: Region) -> tuple[Any, ...]:
+        begin = None if start is None else start[region[0], :, *region[1:]]
+        return replace(task, recording=task.recording.window(region)), job.settings, job.device, begin
+
+    with workers(plan, job.scheduler) as (solve, at_a_time):
+        if plan.count == 1:
+            checkpoint = Checkpoints(workspace, job.device.put) if job.output else None
+            hooks = {"callback": job.callback, "checkpoint": checkpoint, "keep_codes": job.output is None}
+            return solve(*window(regions[0]), None, threads=cores, **hooks)
+        if workspace.has("pilot"):
+            pilot = workspace.load("pilot")
+        else:
+            sample = replace(task, recording=pilot_sample(task.recording, plan))
+            learning = partial(tell, "Learning from a sample")
+            pilot = solve(sample, job.settings, job.device, None, None, threads=cores, callback=lambda *_: learning())[
+                0
+            ]
+            pilot = replace(pilot, video=None)
+            if not stop.is_set():
+                workspace.save("plan", plan)
+                workspace.save("pilot", pilot)
 
         def run_tile(index: int) -> None:
             nonlocal done
-            solution = solve(solver, recording.window(regions[index]), pilot.shared)
-            hot = np.argwhere(solution.hot_pixels) + [part.start for part in regions[index][1:]]
-            workspace.save(f"tile{index}", _Outcome(solution.held_out_error, hot, solution.stopped), solution.video)
-            with lock:
-                done += 1
-                tell(f"Recovering {plan.count} tiles")
+            if stop.is_set():
+                return
+            threads, region = max(1, cores // plan.workers), regions[index]
+            tile, hot = solve(*window(region), pilot.shared, threads=threads, callback=lambda *_: stop.is_set())
+            if tile.stopped != "cancelled":
+                hot = hot + np.array([part.start for part in region[1:]])
+                workspace.save(f"tile{index}", (tile.held_out_error, hot, tile.stopped), to_numpy(tile.video))
+                with lock:
+                    done += 1
+                    tell(f"Recovering {plan.count} tiles")
 
         tell(f"Recovering {plan.count} tiles")
-        tasks = [dask.delayed(run_tile, pure=False)(index) for index in waiting]
-        dask.compute(*tasks, scheduler="threads", num_workers=at_a_time)
+        with ThreadPoolExecutor(at_a_time) as pool:
+            try:
+                list(pool.map(run_tile, waiting))
+            except BaseException:
+                stop.set()
+                raise
 
-    outcomes: list[Any] = [workspace.load(f"tile{index}") for index in range(plan.count)]
-    errors = [outcome.held_out_error for outcome in outcomes if outcome.held_out_error is not None]
-    hot = np.zeros(recording.measurements.shape[2:], bool)
-    hot[tuple(np.concatenate([outcome.hot_pixels for outcome in outcomes]).T)] = True
-    return replace(
+    names = {index: name for index in range(plan.count) if workspace.has(name := f"tile{index}")}
+    missing = np.broadcast_to(np.float32("nan"), (plan.lengths[0], plan.shape[1], *plan.lengths[1:]))
+    tiles = [workspace.load(name) for name in names.values()]
+    errors = [error for error, _, _ in tiles if error is not None]
+    stopped: Any = max((tile[2] for tile in tiles), key="out of iterations".__eq__, default=None)
+    solution = replace(
         pilot,
-        video=blended(plan, lambda index: workspace.video(f"tile{index}")),
+        video=blended(plan, lambda index: workspace.video(names[index]) if index in names else missing),
         held_out_error=math.sqrt(np.mean(np.square(errors))) if errors else None,
-        hot_pixels=hot,
-        stopped=max((outcome.stopped for outcome in outcomes), key=lambda stop: stop == "out of iterations"),
+        stopped="cancelled" if stop.is_set() else stopped,
     )
+    return Outcome(solution, np.unique(np.concatenate([np.zeros((0, 2), int), *(tile[1] for tile in tiles)]), axis=0))

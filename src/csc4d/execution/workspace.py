@@ -1,7 +1,6 @@
 """Work in progress, kept beside its output so that the same command goes on where it was stopped."""
 
 import dataclasses
-import glob
 import json
 import shutil
 import sys
@@ -43,8 +42,8 @@ class Workspace:
     """
 
     def __init__(self, output: PathLike, job: str) -> None:
-        self._output = Path(output).absolute()
-        self.folder = self._output.with_name(f".{self._output.name[:160]}.{job}{_SUFFIX}")
+        output = Path(output).absolute()
+        self.folder = output.with_name(f".{output.name[:160]}.{job}{_SUFFIX}")
 
     def _path(self, name: str) -> Path:
         return self.folder / f"{name}.h5"
@@ -77,10 +76,8 @@ class Workspace:
             return Lazy(file["video"].shape, file["video"].dtype, read)
 
     def clear(self) -> None:
-        """Remove the work of every job on this output, now that the output is written."""
-        pattern = f".{glob.escape(self._output.name[:160])}.{'[0-9a-f]' * 32}{_SUFFIX}"
-        for folder in self._output.parent.glob(pattern):
-            shutil.rmtree(folder, ignore_errors=True)
+        """Remove this job's work, now that its output is written."""
+        shutil.rmtree(self.folder, ignore_errors=True)
 
 
 class Checkpoints:

@@ -8,13 +8,14 @@ from typing import Any
 import h5py
 import numpy as np
 
+from csc4d._backend.memory import check_memory
 from csc4d._backend.pieces import Callback, bytes_of, watched
 from csc4d.calibration.detector import Calibration
 from csc4d.data.capture import Capture
 from csc4d.data.rig import Rig
 from csc4d.io.atomic import PathLike, check_room
 from csc4d.io.hdf import on_disk, read_hdf, store, write_hdf
-from csc4d.io.stored import check_memory, numbers
+from csc4d.io.stored import numbers
 
 _VERSION = 1
 _PER_BAND = ("shifts", "response", "wavelengths")

@@ -2,37 +2,16 @@
 
 import json
 import math
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.sparse import coo_array
 
+from csc4d._backend.memory import check_memory
+from csc4d.data.encoding import Coded
 from csc4d.io.atomic import PathLike
 from csc4d.io.hdf import on_disk, read_hdf, write_hdf
-from csc4d.io.stored import check_memory
 
 _VERSION = 1
-
-
-@dataclass(frozen=True, eq=False)
-class Coded:
-    """The contents of a codes file, for a video scaled to a peak of 1.
-
-    Attributes
-    ----------
-    atoms, codes
-        ``(atom, frame, band, row, col)``. The codes are sparse, in storage order, and hold only float16 values.
-    cosines
-        The leading DCT coefficients of the smooth part over rows and columns, as ``(frame, band, row, col)``.
-    header
-        The video's ``shape``, ``peak``, ``wavelengths``, ``wavelength_unit``, ``units`` and ``record``.
-    """
-
-    atoms: np.ndarray
-    codes: Any
-    cosines: np.ndarray
-    header: dict[str, Any]
 
 
 def write_codes(path: PathLike, coded: Coded) -> None:

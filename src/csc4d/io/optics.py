@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, TypeVar, get_args
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
 
 from csc4d._backend.arrays import Source
 from csc4d._backend.pieces import arranged
-from csc4d.calibration.masks import DISPERSIVE, checked_mask, shifts_for, to_scene
-from csc4d.data.rig import Rig, SensorName
+from csc4d.calibration.masks import checked_mask, to_scene
+from csc4d.cameras import camera_named
+from csc4d.data.rig import Rig
 from csc4d.errors import InputError
 from csc4d.io.axes import Axes, Reading, readings
 from csc4d.io.stored import Stored
@@ -16,7 +19,7 @@ from csc4d.io.video import unit_of
 
 T = TypeVar("T")
 _MASK_AXES = ("frame", "shot", "band", "row", "col")
-_MAX_BANDS = 10_000
+_MAX_BANDS, _MAX_SHIFT = 10_000, 100_000
 
 
 @dataclass(frozen=True)
@@ -46,9 +49,7 @@ class Optics:
         wavelength_unit: str | None = None,
     ) -> "Optics":
         """Read the lists and tables, and check that they agree on the number of bands."""
-        if sensor not in get_args(SensorName):
-            problem = "Name the camera with --sensor" if sensor is None else f"Unknown sensor {sensor!r}"
-            raise InputError(f"{problem}: choose one of {', '.join(get_args(SensorName))}, or give a saved --rig.")
+        camera = camera_named(sensor)
         given: dict[Any, Any] = {"dispersion": dispersion, "response": response, "wavelengths": wavelengths}
         columns = {name: per_band(source, name) for name, source in given.items() if source is not None}
         counts = {name: len(column.values) for name, column in columns.items()}
@@ -56,8 +57,8 @@ class Optics:
         if len(set(counts.values())) > 1 or not all(0 < count <= _MAX_BANDS for count in counts.values()):
             listed = ", ".join(f"--{name} gives {count}" for name, count in counts.items())
             raise InputError(f"The number of bands must be one number from 1 to {_MAX_BANDS:,}, but {listed}.")
-        if sensor == "cacti" and columns:
-            raise InputError(f"A cacti camera records grey video, so it takes no --{next(iter(columns))}.")
+        if columns and not camera.spectral:
+            raise InputError(f"A {sensor} camera records grey video, so it takes no --{next(iter(columns))}.")
         shifts, gains, centres = (columns[name].values if name in columns else None for name in given)
         if gains and not (min(gains) >= 0 and max(gains) > 0):
             raise InputError("The response must not be negative, nor zero in every band.")
@@ -68,13 +69,23 @@ class Optics:
 
     def with_wavelengths_of(self, wavelengths: tuple[float, ...] | None, unit: str) -> "Optics":
         """Take the wavelengths that a file carries, unless some were given or they do not fit."""
-        if self.wavelengths or not wavelengths or self.sensor == "cacti" or self.bands not in (None, len(wavelengths)):
+        spectral = camera_named(self.sensor).spectral
+        if self.wavelengths or not (wavelengths and spectral) or self.bands not in (None, len(wavelengths)):
             return self
         return replace(self, wavelengths=wavelengths, wavelength_unit=unit_of(wavelengths, unit))
 
     def rig(self, mask: Source) -> Rig:
         """Return the rig with that ``(frame or 1, shot, band or 1, row, col)`` mask."""
-        shifts = shifts_for(self.sensor, self.bands or mask.shape[2], self.step, self.dispersion)
+        disperses, bands = camera_named(self.sensor).disperses, self.bands or mask.shape[2]
+        if self.step is not None and self.dispersion is not None:
+            raise InputError("Give the dispersion by --step or by --dispersion, not by both.")
+        if not disperses and (self.step or any(self.dispersion or ())):
+            raise InputError(f"A {self.sensor} camera has no dispersion. Leave it out, or choose another --sensor.")
+        step = float(disperses) if self.step is None else self.step
+        # Rounding keeps 0.1 x 30 from needing one more column than 3 does.
+        shifts = tuple(np.round(self.dispersion or np.arange(bands) * step, 9).astype(float).tolist())
+        if not np.all(np.abs(shifts) < _MAX_SHIFT):
+            raise InputError(f"The dispersion must be in pixels, finite and below {_MAX_SHIFT:,}.")
         return Rig(self.sensor, mask, shifts, self.direction, self.response, self.wavelengths, self.wavelength_unit)
 
 
@@ -95,7 +106,7 @@ def candidates(optics: Optics, mask: Stored, axes: Axes) -> list[Candidate]:
     shape = tuple(mask.data.shape)
     if optics.bands is None:
         raise InputError(f"The mask has shape {shape}, which does not tell how many bands there are. Give --bands.")
-    depth = "frames per snapshot" if optics.sensor == "cacti" else "bands"
+    depth = f"{camera_named(optics.sensor).layers}s"
     raise InputError(
         f"The mask has shape {shape}, but a {optics.sensor} mask needs an axis for the {optics.bands} {depth}. "
         "Check --sensor and --mask-axes."
@@ -103,12 +114,13 @@ def candidates(optics: Optics, mask: Stored, axes: Axes) -> list[Candidate]:
 
 
 def _candidates(optics: Optics, mask: Stored, axes: Axes) -> Iterator[Candidate]:
-    if optics.sensor == "cacti":
+    camera = camera_named(optics.sensor)
+    if not camera.spectral:
         for reading in readings(mask, ("frame", "row", "col"), axes, "--mask-axes"):
             if optics.bands in (None, reading.data.shape[0]):
                 yield Candidate(optics.rig(arranged(reading.data, _MASK_AXES[2:], _MASK_AXES)), reading, 0)
         return
-    grey = optics.sensor == "sd-cassi"
+    grey = camera.one_code
     for reading in readings(mask, _MASK_AXES, axes, "--mask-axes"):
         frames, _, depth = reading.data.shape[:3]
         if depth == 1:
@@ -123,7 +135,7 @@ def _candidates(optics: Optics, mask: Stored, axes: Axes) -> Iterator[Candidate]
         rig = optics.rig(reading.data)
         yield Candidate(rig, reading, doubt)
         stated = optics.step is not None or optics.dispersion is not None
-        if optics.sensor in DISPERSIVE and depth > 1 and stated and any(rig.shifts) and (cut := to_scene(rig)):
+        if depth > 1 and stated and any(camera.margins(rig.spread)[1]) and (cut := to_scene(rig)):
             yield Candidate(cut, reading, doubt, on_detector=True)
 
 
@@ -134,10 +146,10 @@ def _banded(reading: Reading, axes: Axes) -> bool:
 
 def checked(rig: Rig) -> Rig:
     """Return the rig, once its mask is known to be usable."""
-    if rig.sensor == "3d-cassi" and rig.mask.shape[2] < len(rig.shifts):
+    if not rig.camera.disperses and rig.mask.shape[2] < len(rig.shifts):
         raise InputError(
-            f"A 3d-cassi mask needs a code for each of the {len(rig.shifts)} bands, but this has one for all. "
-            "A single mask behind a prism is --sensor sd-cassi."
+            f"A {rig.sensor} mask needs a code for each of the {len(rig.shifts)} {rig.camera.layers}s, but this has "
+            "one for all. A single mask behind a prism is --sensor sd-cassi."
         )
     return replace(rig, mask=checked_mask(rig.mask))
 

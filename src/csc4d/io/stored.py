@@ -12,6 +12,7 @@ import numpy as np
 
 from csc4d._backend.arrays import Region, Shape, Source
 from csc4d._backend.pieces import Lazy, bytes_of
+from csc4d.data.record import Record
 from csc4d.errors import Csc4dError, InputError
 from csc4d.io.atomic import PathLike
 
@@ -43,7 +44,7 @@ class Stored:
     wavelengths: tuple[float, ...] | None = None
     wavelength_unit: str = ""
     units: str = ""
-    record: dict[str, Any] | None = None
+    record: Record | None = None
     name: str = "The array"
     from_file: bool = False
 
@@ -128,18 +129,6 @@ def check_claim(path: PathLike, shape: Shape, size: int) -> None:
     held = sum(file.stat().st_size for file in (Path(path).rglob("*") if Path(path).is_dir() else [Path(path)]))
     if size > 2000 * held:
         raise InputError(f"{path} is damaged: it claims shape {shape}, or {size / 1e9:,.0f} GB, in {held:,} bytes.")
-
-
-def check_memory(name: object, size: int) -> None:
-    """Refuse to load whole what cannot fit in memory."""
-    if size > 2**28:
-        import psutil
-
-        if size > (free := psutil.virtual_memory().available):
-            raise InputError(
-                f"{name} needs {size / 1e9:,.1f} GB of memory at once, but {free / 1e9:,.1f} GB is free. "
-                "Work from file to file, in a format that is read in pieces, such as .h5 or .npy."
-            )
 
 
 def choose(path: PathLike, shapes: Mapping[str, Shape], variable: str | None) -> str:

@@ -1,15 +1,20 @@
-"""A video to be shown, opened with the truth and the capture that it is set against."""
+"""A video, opened with the truth and the capture that it is set against."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
-import numpy as np
-
 from csc4d.data.capture import Capture
+from csc4d.data.video import Video
 from csc4d.errors import InputError
 from csc4d.io.axes import Axes
 from csc4d.io.capture import open_capture
-from csc4d.io.video import Video, open_video
+from csc4d.io.video import open_video
+
+Opener = Callable[..., Video]
+"""`open_video`, with all but `fits` given."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,34 +40,34 @@ def open_subject(
     variable: str | None = None,
     truth_axes: Axes = None,
 ) -> Subject:
-    """Open paths or arrays, and refuse those that do not belong together.
+    """Open paths or arrays, and refuse those that do not belong together."""
+    true = None if truth is None else partial(open_video, truth, axes=truth_axes, option="--truth-axes")
+    return subject_of(partial(open_video, video, axes=axes, variable=variable), true, capture)
+
+
+def subject_of(video_of: Opener, truth_of: Opener | None, capture: Any = None) -> Subject:
+    """Open a video and its truth, letting the capture, or either of them, settle what the others' axes are.
 
     A video without wavelengths takes those of its capture or its truth.
     """
     capture = None if capture is None else open_capture(capture)
-    video = open_video(video, axes=axes, variable=variable, fits=lambda s: capture is None or s == capture.video_shape)
-    shape = tuple(video.data.shape)
-    if truth is not None:
-        truth = open_video(truth, axes=truth_axes, fits=lambda other: other == shape, option="--truth-axes")
+    shapes = [capture.video_shape] if capture else []
+    for opener in (video_of, truth_of) if truth_of and not capture else ():
+        with suppress(InputError):
+            shapes.append(opener().data.shape)
+    for shape in shapes or [None]:
+        video, truth = video_of(fits=lambda s: s == shape), truth_of and truth_of(fits=lambda s: s == shape)  # noqa: B023
+        if not truth or truth.data.shape == video.data.shape:
+            break
     for name, other in (("capture's scene", capture and capture.video_shape), ("truth", truth and truth.data.shape)):
-        if other and tuple(other) != shape:
+        if other and tuple(other) != tuple(video.data.shape):
             raise InputError(
-                f"The video has (frame, band, row, col) shape {shape}, but the {name} has {tuple(other)}. "
-                "Check that the files belong together, and the order of their axes."
+                f"The video has (frame, band, row, col) shape {tuple(video.data.shape)}, but the {name} has "
+                f"{tuple(other)}. Check that the files belong together, and the order of their axes."
             )
+    if truth and truth.wavelengths and truth.wavelengths[::-1] == video.wavelengths != truth.wavelengths:
+        raise InputError("The truth and the estimate list their wavelengths in opposite orders. Reverse one's bands.")
     for lender in (capture and capture.rig, truth):
         if video.wavelengths is None and lender and lender.wavelengths is not None:
             video = replace(video, wavelengths=lender.wavelengths, wavelength_unit=lender.wavelength_unit)
     return Subject(video, truth, capture)
-
-
-def band_axis(video: Video) -> tuple[np.ndarray, str]:
-    """Return where each band lies on a plot's axis, and that axis's label."""
-    if video.wavelengths is None:
-        return np.arange(video.data.shape[1]), "Band"
-    return np.array(video.wavelengths, float), labelled("Wavelength", video.wavelength_unit)
-
-
-def labelled(name: str, unit: str) -> str:
-    """Return an axis label."""
-    return f"{name} ({unit})" if unit else name

@@ -1,50 +1,23 @@
 """Spectral videos, from and to any format."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from csc4d._backend.arrays import Shape, Source
+from csc4d._backend.arrays import Shape
+from csc4d._backend.memory import check_memory
 from csc4d._backend.pieces import Callback, Lazy, arranged, bytes_of, watched
+from csc4d.data.reconstruction import Reconstruction
+from csc4d.data.video import Video
 from csc4d.errors import InputError
 from csc4d.io import formats
 from csc4d.io.atomic import PathLike, check_output, check_room
 from csc4d.io.axes import Axes, Reading, axis_name, readings
 from csc4d.io.sources import files_behind, is_xarray, open_stored
-from csc4d.io.stored import AXES, Stored, check_memory, length_unit
-
-
-@dataclass(frozen=True, eq=False)
-class Video:
-    """A spectral video and what is known about it.
-
-    Attributes
-    ----------
-    data
-        ``(frame, band, row, col)``. It may still be on disk: ``data[...]`` reads all of it, and ``data[2:4]`` a part.
-    wavelengths, wavelength_unit
-        The centre of each band.
-    units
-        The units of the values.
-    record
-        The settings that made it, as plain data.
-    """
-
-    data: Source
-    wavelengths: tuple[float, ...] | None = None
-    wavelength_unit: str = "nm"
-    units: str = ""
-    record: dict[str, Any] | None = None
-
-    def __post_init__(self) -> None:
-        shape = tuple(self.data.shape)
-        if len(shape) != 4 or 0 in shape:
-            raise InputError(f"The video has shape {shape}, but must be (frame, band, row, col).")
-        if self.wavelengths is not None and len(self.wavelengths) != shape[1]:
-            raise InputError(f"The video has {shape[1]} bands, but {len(self.wavelengths)} wavelengths.")
+from csc4d.io.stored import AXES, Stored, length_unit
 
 
 def open_video(
@@ -60,7 +33,7 @@ def open_video(
     Parameters
     ----------
     source
-        A path, a NumPy array, an xarray DataArray with named dimensions, or a `Video`.
+        A path, a NumPy array, an xarray DataArray with named dimensions, a `Video` or a `Reconstruction`.
     axes
         The axes in their stored order, such as ``"row,col,band,frame"``. Default: those that the source names, or
         else its format's usual order.
@@ -78,6 +51,9 @@ def open_video(
     """
     if isinstance(source, Video):
         return source
+    if isinstance(source, Reconstruction):
+        labels = source.wavelengths, source.wavelength_unit, source.units, source.record
+        return Video(open_video(source.video).data, *labels)
     stored = open_stored(source, variable)
     reading = _only_reading(stored, axes, fits, option)
     if stored.from_file and axes is None and stored.axes is None:
@@ -150,7 +126,7 @@ def check_video_output(path: PathLike, inputs: Iterable[object] = ()) -> None:
             raise InputError(f"Cannot write {path}: its values would overwrite the unrelated file {values}.")
 
 
-def write_video(path: PathLike, video: Video, *, callback: Callback | None = None) -> None:
+def write_video(path: PathLike, video: Any, *, callback: Callback | None = None) -> None:
     """Write a video piece by piece, in the format that the suffix names. It appears whole or not at all.
 
     Parameters
@@ -158,11 +134,12 @@ def write_video(path: PathLike, video: Video, *, callback: Callback | None = Non
     path
         Ends in ``.npy``, ``.mat``, ``.h5``, ``.zarr``, ``.tif``, ``.hdr`` or ``.envi``.
     video
-        Its wavelengths, units and record are written too.
+        Anything that `open_video` takes. Its wavelengths, units and record are written too.
     callback
         Called as ``callback(done, total, label)``.
     """
-    check_video_output(path)
+    check_video_output(path, [video])
+    video = open_video(video)
     check_room(path, bytes_of(video.data))
     # Not every format has booleans or half precision.
     dtype = np.dtype({"b1": "u1", "f2": "f4"}.get(code := np.dtype(video.data.dtype).str[1:], code))

@@ -1,12 +1,14 @@
 """What the loop gives a method, and what it asks of one."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from csc4d._backend.arrays import Array, Shape
 from csc4d.sensors.protocol import Sensor, Summed, prox
 
 Effort = Literal["preview", "normal", "best"]
+TimeBasis = Literal["dct", "wavelet"]
 
 EXACT = 1e-4
 """The rho that makes a video agree with the measurements, while pixels that see next to nothing stay harmless."""
@@ -120,3 +122,41 @@ class Method(Protocol):
 
     def atoms(self, state: Any) -> Array | None:
         """Return what the method has learned, as ``(atom, frame, band, row, col)``."""
+
+
+class Cost(NamedTuple):
+    """Peak bytes for each voxel, and core-seconds for each million at normal effort. See `benchmarks/scaling.py`."""
+
+    bytes: float
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A method in the registry: how to make it, what it costs, and what it can do.
+
+    Attributes
+    ----------
+    build, cost
+        ``build(statistics, settings)`` returns the `Method`, or is None if the job's own first estimate is the
+        result. ``cost(settings)`` returns the `Cost`.
+    learns, free_atoms
+        Whether it has a dictionary, and whether that may start at random and have any size.
+    tensors
+        Whether it runs on PyTorch.
+    finds_noise
+        Whether it tells noise from detail. Any other asks a quick run of the default method.
+    scheduled
+        Whether its schedule is the whole of it, with no optimum to converge to.
+    starts_from
+        The method that makes its first estimate.
+    """
+
+    build: Callable[[Statistics, Any], Method] | None
+    cost: Callable[[Any], Cost]
+    learns: bool = False
+    free_atoms: bool = False
+    tensors: bool = False
+    finds_noise: bool = False
+    scheduled: bool = False
+    starts_from: str | None = None

@@ -1,33 +1,29 @@
-"""What a user may ask of a run, and the method that follows from it."""
+"""What a user may ask of a run."""
 
 import math
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 import numpy as np
 
 from csc4d._backend.arrays import Array
 from csc4d.data.noise import Noise
 from csc4d.errors import InputError
-from csc4d.methods.protocol import Effort, Method, Statistics
-from csc4d.methods.ssr import TimeBasis
-
-MethodName = Literal["tight", "csc4d", "ssr", "ssr-flow", "tv", "bicubic"]
-LEARNING = ("tight", "csc4d")
-"""The methods that have a dictionary. They are also those that run on a GPU."""
+from csc4d.methods import DEFAULT, method_named
+from csc4d.methods.protocol import Effort, Entry, TimeBasis
 
 _MOST_ITERATIONS, _MOST_ATOMS = 1_000_000, 1024
 
 
 @dataclass(frozen=True, eq=False)
 class Settings:
-    """The settings of a reconstruction. None is needed.
+    """The settings of a reconstruction. None is needed. The command takes its options and their help from here.
 
     Attributes
     ----------
     method
         ``tight`` is our extension, and the best. ``csc4d`` is the papers' algorithm. ``ssr``, ``ssr-flow`` and
-        ``tv`` are baselines, as is ``bicubic`` for `upscale`.
+        ``tv`` are baselines, as is ``bicubic`` for ``upscale``.
     effort
         ``preview``, ``normal`` or ``best``: time against quality.
     max_iterations
@@ -41,18 +37,20 @@ class Settings:
     seed
         The same seed gives the same result.
     dictionary
-        ``(atom, frame, band, row, col)`` atoms to start from. For ``csc4d``, also ``"random"``.
+        Atoms to start from: a saved file, or ``(atom, frame, band, row, col)``. For ``csc4d``, also ``random``.
     freeze
         Keep that dictionary as it is.
-    atom_count, atom_shape
-        The size of a new ``csc4d`` dictionary. Default: the papers' 30 of ``(3, 8, 8, 8)``, shrunk for small videos.
+    atom_count
+        How many atoms ``csc4d`` learns. Default: the papers' 30.
+    atom_shape
+        Their frames, bands, rows and columns. Default: the papers' ``3,8,8,8``, shrunk for small videos.
     time_basis
         The basis of ``ssr`` along frames: ``dct`` or ``wavelet``.
     keep_hot_pixels
         Fit every pixel, even one that stands alone far above its neighbours in every exposure.
     """
 
-    method: MethodName = "tight"
+    method: str = DEFAULT
     effort: Effort = "normal"
     max_iterations: int | None = None
     tolerance: float | None = None
@@ -67,7 +65,7 @@ class Settings:
     keep_hot_pixels: bool = False
 
     def __post_init__(self) -> None:
-        for name, kind in (("method", MethodName), ("effort", Effort), ("time_basis", TimeBasis)):
+        for name, kind in (("effort", Effort), ("time_basis", TimeBasis)):
             if getattr(self, name) not in get_args(kind):
                 raise InputError(f"Unknown {name} {getattr(self, name)!r}: choose one of {', '.join(get_args(kind))}.")
         limits = {"max_iterations": (1, _MOST_ITERATIONS), "tolerance": (0, 1), "strength": (1e-3, 1e3)}
@@ -78,12 +76,12 @@ class Settings:
         self._check_dictionary()
 
     def _check_dictionary(self) -> None:
-        atoms = self.dictionary
-        if atoms is not None and self.method not in (("csc4d",) if isinstance(atoms, str) else LEARNING):
+        atoms, entry = self.dictionary, self.entry
+        if atoms is not None and not (entry.free_atoms if isinstance(atoms, str) else entry.learns):
             raise InputError(f"The method {self.method} cannot use that dictionary.")
         if self.freeze and atoms is None:
             raise InputError("There is no dictionary to freeze. Give one with --dictionary.")
-        if (self.atom_count or self.atom_shape) and (self.method != "csc4d" or not isinstance(atoms, str | None)):
+        if (self.atom_count or self.atom_shape) and not (entry.free_atoms and isinstance(atoms, str | None)):
             raise InputError("The count and shape of atoms apply only to a new dictionary of --method csc4d.")
         if not isinstance(atoms, str | None) and (atoms.ndim != 5 or 0 in atoms.shape or not np.isfinite(atoms).all()):
             raise InputError(f"A dictionary is finite (atom, frame, band, row, col), but this one is {atoms.shape}.")
@@ -93,24 +91,7 @@ class Settings:
         text = str(self.noise).strip().lower()
         return "auto" if text == "auto" else "none" if text == "none" else Noise.parse(text)
 
-    def build(self, statistics: Statistics, **extras: Any) -> Method:
-        """Return the method for that job. `extras` are further attributes of ``csc4d``."""
-        # Each method is imported on demand, so that a run loads only its own kernels.
-        if self.method == "tight":
-            from csc4d.methods.tight import Tight
-
-            return Tight(statistics, self.effort, self.seed, self.dictionary, self.freeze)
-        if self.method == "csc4d":
-            from csc4d.methods.csc.method import ATOM_COUNT, ConvolutionalCoding
-
-            sizes = self.atom_count or ATOM_COUNT, self.atom_shape
-            return ConvolutionalCoding(
-                statistics, self.effort, self.seed, self.dictionary, self.freeze, *sizes, **extras
-            )
-        if self.method == "tv":
-            from csc4d.methods.tv import TotalVariation
-
-            return TotalVariation(statistics, self.effort)
-        from csc4d.methods.ssr import SparseRepresentation
-
-        return SparseRepresentation(statistics, self.effort, self.time_basis, follow_flow=self.method == "ssr-flow")
+    @property
+    def entry(self) -> Entry:
+        """What the registry knows of the method."""
+        return method_named(self.method)

@@ -3,16 +3,14 @@
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import pairwise
-from typing import ClassVar, Literal
+from typing import ClassVar
 
 import numpy as np
 
 from csc4d._backend.arrays import Region, Shape, namespace, norm, soft_threshold
 from csc4d._backend.separable import dct_matrix, transform
-from csc4d.methods.protocol import DataTerm, Effort, Statistics, StepParameters
+from csc4d.methods.protocol import Cost, DataTerm, Effort, Entry, Statistics, StepParameters, TimeBasis
 from csc4d.priors.flow import flow_features, flow_penalty_gradient, optical_flow
-
-TimeBasis = Literal["dct", "wavelet"]
 
 _WAVELET, _LEVELS = "sym8", 3
 
@@ -134,3 +132,9 @@ class SparseRepresentation:
 
     def atoms(self, state: SsrState) -> None:
         """Return None: nothing is learned."""
+
+
+SSR = Entry(lambda job, asked: SparseRepresentation(job, asked.effort, asked.time_basis), lambda _: Cost(64, 2.0))
+SSR_FLOW = Entry(
+    lambda job, asked: SparseRepresentation(job, asked.effort, asked.time_basis, True), lambda _: Cost(90, 5.0)
+)

@@ -8,7 +8,7 @@ import numpy as np
 from csc4d._backend.arrays import norm
 from csc4d._backend.jit import kernel
 from csc4d._backend.threads import in_shares
-from csc4d.methods.protocol import DataTerm, Effort, Statistics, StepParameters
+from csc4d.methods.protocol import Cost, DataTerm, Effort, Entry, Statistics, StepParameters
 
 _RELAXATION = 1.8
 
@@ -75,6 +75,9 @@ class TotalVariation:
         """Return None: nothing is learned."""
 
 
+TV = Entry(lambda statistics, settings: TotalVariation(statistics, settings.effort), lambda _: Cost(68, 2.2))
+
+
 def _axis_weights(video: np.ndarray, statistics: Statistics) -> np.ndarray:
     """Weight each axis by how little the video changes along it, as a Laplace prior's best scale would."""
     steps = []
@@ -84,9 +87,7 @@ def _axis_weights(video: np.ndarray, statistics: Statistics) -> np.ndarray:
     spatial = np.mean([step for step in steps[2:] if np.isfinite(step)] or [1.0])
     # The powers damp the feedback from weight to video. Bands differ by design, so they are tied only loosely.
     frame, band = (spatial / steps[0]) ** 0.5, 0.07 * (spatial / steps[1]) ** 0.7
-    if (
-        statistics.dispersed and not statistics.shared_code
-    ):  # the shots no longer add up to a grey picture that ties them
+    if statistics.dispersed and not statistics.shared_code:  # the shots no longer add up to a grey picture
         band *= 3
     # Summed frames start out as a blur, whose stillness says nothing.
     return np.array([np.clip(frame, 0.01, 0.3 if statistics.sums == "frames" else 4), np.clip(band, 0.01, 4), 1, 1])

@@ -66,7 +66,7 @@ def _next_contexts(contexts: Array, image: Array) -> Array:
 
 
 def shrink(
-    frame: Frame, video: Array, corners: Array, layout: Layout, cols: int, threshold: float, *, gate: bool, learn: bool
+    frame: Frame, video: Array, corners: Array, layout: Layout, cols: int, threshold: float, gate: bool, learn: bool
 ) -> tuple[Array, Array, Frame]:
     """Return the shrunk patches, their weights, and the frame after what it learned from them.
 

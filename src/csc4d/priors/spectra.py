@@ -23,13 +23,13 @@ def follow_spectra(basis: Array, video: Array) -> Array:
     return leading @ u @ vt
 
 
-def pedestal(video: Array) -> Array | None:
+def band_means(video: Array) -> Array | None:
     """Return each band's mean if the scene is faint beside it. The frame would spend its precision on it."""
     means = namespace(video).mean(video, axis=(0, 2, 3), keepdims=True)
     return means if rms(means) > 12 * rms(video - means) else None
 
 
-def local_pedestal(video: Array) -> Array:
+def local_means(video: Array) -> Array:
     """Return the video's mean over a far wider area than a patch, which can average away louder noise."""
     kernels = [decay_matrix(size, length) for size, length in zip(video.shape, (2.0, 1.0, 5.0, 5.0), strict=True)]
     frames, _, rows, cols = (kernel / kernel.sum(axis=1, keepdims=True) for kernel in kernels)
@@ -37,7 +37,7 @@ def local_pedestal(video: Array) -> Array:
 
 
 def to_channels(video: Array, basis: Array, level: Array | None) -> Array:
-    """Return the ``(pixel, channel)`` weights of the spectra in `basis`, above the pedestal `level`."""
+    """Return the ``(pixel, channel)`` weights of the spectra in `basis`, above `level`."""
     video = video if level is None else video - level
     xp, (frames, bands, rows, cols) = namespace(video), video.shape
     return xp.reshape(xp.reshape(video, (frames, bands, rows * cols)).mT @ basis, (-1, basis.shape[1]))

@@ -1,12 +1,14 @@
 """Animated GIF previews."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from PIL import Image
 
 from csc4d.io.atomic import PathLike, atomic, check_output
-from csc4d.io.video import Video
+from csc4d.io.sources import files_behind
+from csc4d.io.video import open_video
 from csc4d.reporting.colours import palette_for
 from csc4d.reporting.sampling import choose_sample
 
@@ -16,13 +18,14 @@ _EXPOSURE_VALUES = 1 << 22
 _SMALL_SIDE = 384
 
 
-def write_gif(path: PathLike, video: Video) -> None:
+def write_gif(path: PathLike, video: Any) -> None:
     """Write a looping preview in true colour, false colour or grey, with one exposure for all frames.
 
     A long or large video is thinned evenly to at most 120 frames, 1024 pixels a side and 8 million pixels in all.
     A small one is enlarged by a whole factor.
     """
-    check_output(path)
+    check_output(path, files_behind([video]))
+    video = open_video(video)
     shape = tuple(video.data.shape)
     few = choose_sample(shape, lambda sample: sample.pixels * shape[1] <= _EXPOSURE_VALUES)
     palette = palette_for(video, np.stack(list(few.read(video.data))))

@@ -6,9 +6,9 @@ from typing import Literal
 
 import numpy as np
 
+from csc4d.data.video import Video
 from csc4d.datasets.spectra import colour_science
 from csc4d.io.stored import length_unit
-from csc4d.io.video import Video
 from csc4d.reporting.sampling import display_range
 
 _NANOMETRES = {"nm": 1.0, "µm": 1e3}

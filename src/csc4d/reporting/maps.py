@@ -1,6 +1,6 @@
 """Maps of what is wrong with a video: against its measurements, and against the truth."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from matplotlib import colormaps
@@ -8,7 +8,8 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 
 from csc4d.data.capture import Capture
-from csc4d.io.video import Video
+from csc4d.data.video import Video
+from csc4d.metrics import products, spectral_angles
 from csc4d.reporting.sampling import check_index, display_range, read_frame
 
 
@@ -55,9 +56,7 @@ def detector_frame(capture: Capture, frame: int) -> tuple[int, int]:
 def residual_of(video: Video, capture: Capture, frame: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the ``(shot, row, col)`` measurements of one frame, and the same minus what the video predicts."""
     index, covered = detector_frame(capture, frame)
-    rig = capture.rig
-    if rig.mask.shape[0] > 1:
-        rig = replace(rig, mask=rig.mask[index : index + 1])
+    rig = capture.rig.window(slice(index, index + 1))
     # Double precision keeps our own rounding out of a residual that may be tiny, and needs no compiled kernel.
     scene = np.asarray(video.data[index * covered : (index + 1) * covered], np.float64)
     measured = read_frame(capture.measurements, index)
@@ -66,13 +65,5 @@ def residual_of(video: Video, capture: Capture, frame: int) -> tuple[np.ndarray,
 
 def error_maps(truth: np.ndarray, estimate: np.ndarray) -> dict[Map, np.ndarray]:
     """Return the ``(row, col)`` errors of one ``(band, row, col)`` frame."""
-    difference = estimate - truth
-    dot, true, found, wrong = (
-        np.einsum("brc,brc->rc", *pair, dtype=np.float64)
-        for pair in ((truth, estimate), (truth, truth), (estimate, estimate), (difference, difference))
-    )
-    maps = {ERROR: np.sqrt(wrong / len(truth))}
-    if len(truth) > 1:  # As in `compare`, a black estimate of a lit pixel is 90 degrees off.
-        cosines = dot / np.where(true * found > 0, np.sqrt(true * found), np.inf)
-        maps[ANGLE] = np.where(true > 0, np.degrees(np.arccos(np.clip(cosines, -1, 1))), np.nan)
-    return maps
+    maps = {ERROR: np.sqrt(np.mean(np.square(estimate - truth, dtype=np.float64), axis=0))}
+    return maps | ({ANGLE: spectral_angles(*products(truth, estimate))} if len(truth) > 1 else {})

@@ -9,10 +9,11 @@ from matplotlib.figure import Figure
 
 from csc4d._backend.pieces import Callback
 from csc4d.data.capture import Capture
+from csc4d.data.record import Fact, counted, percent, record_facts, setting_texts
+from csc4d.data.video import Video
 from csc4d.io.subject import Subject
-from csc4d.io.video import Video
+from csc4d.metrics import CONVENTIONS
 from csc4d.reporting.embedding import embed_figure
-from csc4d.reporting.facts import Fact, as_text, comparison_facts, counted, percent, record_facts
 from csc4d.reporting.plots import plot_psnr
 from csc4d.reporting.record_plots import atoms_of, histories, plot_atoms, plot_convergence
 from csc4d.reporting.viewer import Viewer, build_viewer
@@ -42,7 +43,7 @@ def render_page(
         meaning = "The rms residual over the rms measurement, in the frames shown."
         facts.append(Fact("Residual", percent(viewer.residual), meaning))
     tables = {
-        "Settings": [(name, as_text(value)) for name, value in (record.get("settings") or {}).items()],
+        "Settings": list(setting_texts(record).items()),
         "Camera": _camera(subject.capture) if subject.capture else [],
         "Files": list(names.items()),
     }
@@ -53,7 +54,7 @@ def render_page(
     return templates.get_template("report.html").render(
         name=names.get("Video", "Video"),
         size=_size(video),
-        facts=[*facts, *comparison_facts(comparison)],
+        facts=[*facts, *_comparison_facts(comparison)],
         notes=record.get("notes"),
         sampling=_sampling(viewer),
         palette=viewer.palette,
@@ -61,6 +62,18 @@ def render_page(
         plots=plots,
         tables=tables,
     )
+
+
+def _comparison_facts(comparison: Any) -> Iterator[Fact]:
+    """Yield the scores against the truth, each with its convention. Without a truth there are none."""
+    if comparison is None:
+        return
+    convention = f"From {CONVENTIONS[comparison.convention]}, with a peak of {comparison.peak:.4g}."
+    yield Fact("PSNR", f"{comparison.psnr:.2f} dB".replace("inf", "∞"), convention)
+    if comparison.ssim is not None:
+        yield Fact("SSIM", f"{comparison.ssim:.4f}", "The mean over each band of each frame.")
+    if comparison.spectral_angle is not None:
+        yield Fact("Spectral angle", f"{comparison.spectral_angle:.2f}°", "The mean over pixels that are not black.")
 
 
 def _figures(video: Video, comparison: Any) -> Iterator[tuple[str, str, Figure]]:

@@ -9,11 +9,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from csc4d.io.capture import open_capture
-from csc4d.io.subject import band_axis, labelled, open_subject
+from csc4d.io.subject import open_subject
 from csc4d.io.video import open_video
 from csc4d.reporting.colours import palette_for
 from csc4d.reporting.maps import RESIDUAL, Map, error_maps, residual_of
-from csc4d.reporting.sampling import check_index, read_frame
+from csc4d.reporting.sampling import band_axis, check_index, labelled, read_frame
 
 
 def to_rgb(video: Any, frame: int = 0) -> np.ndarray:
@@ -24,7 +24,7 @@ def to_rgb(video: Any, frame: int = 0) -> np.ndarray:
     Parameters
     ----------
     video
-        A path, an array or a `Video`.
+        Anything that `open_video` takes.
     frame
         Counted from 0.
 
@@ -44,7 +44,7 @@ def plot_spectra(video: Any, pixels: Sequence[tuple[int, int]], *, frame: int = 
     Parameters
     ----------
     video
-        A path, an array or a `Video`.
+        Anything that `open_video` takes.
     pixels
         Each one's ``(row, col)``.
     frame
@@ -77,7 +77,7 @@ def plot_residual(video: Any, capture: Any, *, frame: int = 0) -> Figure:
     Parameters
     ----------
     video
-        A path, an array or a `Video`.
+        Anything that `open_video` takes.
     capture
         A path or a `Capture`.
     frame
@@ -101,7 +101,7 @@ def plot_errors(video: Any, truth: Any, *, frame: int = 0) -> Figure:
     Parameters
     ----------
     video, truth
-        Each a path, an array or a `Video`.
+        Anything that `open_video` takes.
     frame
         Counted from 0.
     """

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from csc4d.errors import InputError
+from csc4d.io.video import open_video
 from csc4d.reporting.colours import choose_palette
 
 # Histories of the same kind share a panel. Any other gets its own.
@@ -21,25 +22,29 @@ _PANELS = {
 _ATOMS_ACROSS = 8
 
 
-def histories(record: Mapping[str, Any] | None) -> dict[str, np.ndarray]:
+def _record_of(source: Any) -> Mapping[str, Any]:
+    return (source if isinstance(source, Mapping | None) else open_video(source).record) or {}
+
+
+def histories(record: Any) -> dict[str, np.ndarray]:
     """Return the record's histories that hold any number. NaN marks an iteration without one."""
-    found = {name: np.array(values or [], float) for name, values in ((record or {}).get("history") or {}).items()}
+    found = {name: np.array(values or [], float) for name, values in (_record_of(record).get("history") or {}).items()}
     return {name: values for name, values in found.items() if np.isfinite(values).any()}
 
 
-def atoms_of(record: Mapping[str, Any] | None) -> np.ndarray:
+def atoms_of(record: Any) -> np.ndarray:
     """Return the record's ``(atom, frame, band, row, col)`` atoms, of which there may be none."""
-    atoms = np.asarray((record or {}).get("atoms"), np.float32)
+    atoms = np.asarray(_record_of(record).get("atoms"), np.float32)
     return atoms if atoms.ndim == 5 and atoms.size else np.empty((0, 1, 1, 1, 1), np.float32)
 
 
-def plot_convergence(record: Mapping[str, Any] | None) -> Figure:
+def plot_convergence(record: Any) -> Figure:
     """Plot each quantity that a run tracked, against the iteration.
 
     Parameters
     ----------
     record
-        The ``record`` of a result, or of the video that it was saved in.
+        A `Reconstruction`, the video or file that it was saved in, or its ``record``.
     """
     panels: dict[str, dict[str, np.ndarray]] = {}
     for name, values in histories(record).items():
@@ -65,7 +70,7 @@ def plot_convergence(record: Mapping[str, Any] | None) -> Figure:
     return figure
 
 
-def plot_atoms(record: Mapping[str, Any] | None) -> Figure:
+def plot_atoms(record: Any) -> Figure:
     """Draw the learned atoms: each one's frames side by side, over its strongest spectrum.
 
     Grey is zero, and red, green and blue are the last, middle and first third of the bands. Each atom has its own
@@ -74,7 +79,7 @@ def plot_atoms(record: Mapping[str, Any] | None) -> Figure:
     Parameters
     ----------
     record
-        The ``record`` of a result, or of the video that it was saved in.
+        A `Reconstruction`, the video or file that it was saved in, or its ``record``.
     """
     atoms = atoms_of(record)
     if not len(atoms):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from csc4d._backend.arrays import Shape, Source
+from csc4d.data.video import Video
 from csc4d.errors import InputError
 
 _MAX_FRAMES = 120
@@ -90,3 +91,15 @@ def read_frame(video: Source, frame: int) -> np.ndarray:
     """Return one frame as ``(band, row, col)`` float32."""
     check_index("frame", frame, video.shape[0])
     return np.asarray(video[frame : frame + 1], np.float32)[0]
+
+
+def band_axis(video: Video) -> tuple[np.ndarray, str]:
+    """Return where each band lies on a plot's axis, and that axis's label."""
+    if video.wavelengths is None:
+        return np.arange(video.data.shape[1]), "Band"
+    return np.array(video.wavelengths, float), labelled("Wavelength", video.wavelength_unit)
+
+
+def labelled(name: str, unit: str) -> str:
+    """Return an axis label."""
+    return f"{name} ({unit})" if unit else name

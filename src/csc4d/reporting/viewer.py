@@ -9,12 +9,12 @@ import numpy as np
 from matplotlib.colors import to_hex
 
 from csc4d._backend.pieces import Callback
-from csc4d.io.subject import Subject, band_axis, labelled
+from csc4d.io.subject import Subject
 from csc4d.reporting.animation import FRAME_MILLISECONDS
 from csc4d.reporting.colours import Palette, palette_for
 from csc4d.reporting.embedding import embed_map, embed_picture, embed_values
 from csc4d.reporting.maps import RESIDUAL, Map, error_maps, residual_of
-from csc4d.reporting.sampling import Sample, choose_sample, display_range, read_frame
+from csc4d.reporting.sampling import Sample, band_axis, choose_sample, display_range, labelled, read_frame
 
 _BASE64 = 4 / 3
 _PNG_HEADER = 1000  # with a full colour table

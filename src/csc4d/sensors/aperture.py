@@ -8,7 +8,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from csc4d._backend.arrays import Array, Shape, compiled, namespace, zeros
+from csc4d._backend.arrays import Array, Shape, beside, compiled, floats, namespace, zeros
 from csc4d._backend.threads import in_shares
 from csc4d.sensors.gram import Gram
 from csc4d.sensors.protocol import Summed, woodbury_prox
@@ -61,27 +61,29 @@ class CodedAperture:
         rows, cols = self.mask.shape[-2:]
         return ..., slice(row, row + rows), slice(col, col + cols)
 
-    def _code(self, band: int) -> Array:
-        return self.mask[:, :, band % self.mask.shape[2]]
+    def _code(self, band: int, other: Array) -> Array:
+        return beside(self.mask[:, :, band % self.mask.shape[2]], other)
 
     def forward(self, video: Array) -> Array:
         """Return the ``(frame, shot, row, col)`` measurements of a ``(frame, band, row, col)`` video."""
+        video = floats(video)
         detector = zeros(self.detector_shape(video.shape[0]), video)
         if compiled(video):
             self._run_kernel(np.ascontiguousarray(video), detector, adjoint=False)
             return detector
         for band, row, col, share in self._taps:
-            detector[self._landing(row, col)] += self._code(band) * (share * video[:, None, band])
+            detector[self._landing(row, col)] += self._code(band, video) * (share * video[:, None, band])
         return detector
 
     def adjoint(self, measurements: Array) -> Array:
         """Return Hᵀ measurements."""
+        measurements = floats(measurements)
         video = zeros((measurements.shape[0], len(self.offsets), *self.mask.shape[-2:]), measurements)
         if compiled(video):
             self._run_kernel(video, np.ascontiguousarray(measurements), adjoint=True)
             return video
         for band, row, col, share in self._taps:
-            seen = self._code(band) * measurements[self._landing(row, col)]
+            seen = self._code(band, video) * measurements[self._landing(row, col)]
             video[:, band] += share * namespace(video).sum(seen, axis=1)
         return video
 
@@ -96,7 +98,13 @@ class CodedAperture:
                 f"to measurements of shape {detector.shape}."
             )
         taps = np.array(self._taps)
-        arguments = self.mask, taps[:, :3].astype(np.int64), taps[:, 3].astype(np.float32), video, detector
+        arguments = (
+            beside(self.mask, video),
+            taps[:, :3].astype(np.int64),
+            taps[:, 3].astype(np.float32),
+            video,
+            detector,
+        )
         if adjoint:
             in_shares(aperture_kernels.gather, frames * video.shape[2], *arguments)
         else:
@@ -112,7 +120,7 @@ class CodedAperture:
         shape = (frames, shots, shots, *plane) if overlap else (frames, shots, *plane)
         total = xp.zeros(shape, dtype=dtype, device=self.mask.device)
         for band, row, col, share in self._taps:
-            code = share * xp.astype(self._code(band), dtype)
+            code = share * xp.astype(self._code(band, total), dtype)
             total[self._landing(row, col)] += code[:, None] * code[:, :, None] if overlap else code * code
         exact = len(self._taps) == len(self.offsets)
         if not overlap:

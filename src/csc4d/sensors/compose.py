@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
 
-from csc4d._backend.arrays import Array, Region, Shape, namespace, zeros
+from csc4d._backend.arrays import Array, Region, Shape, beside, floats, namespace, zeros
 from csc4d.sensors.gram import Gram
 from csc4d.sensors.protocol import Sensor, Summed, gram_of, prox, shares_code, sums_of, woodbury_prox
 
@@ -34,11 +34,11 @@ class Identity:
 
     def forward(self, video: Array) -> Array:
         """Return the video."""
-        return video
+        return floats(video)
 
     def adjoint(self, measurements: Array) -> Array:
         """Return the measurements."""
-        return measurements
+        return floats(measurements)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,11 +52,11 @@ class Weighted:
 
     def forward(self, video: Array) -> Array:
         """Return W H video."""
-        return self.weights * self.sensor.forward(video)
+        return beside(self.weights, video) * self.sensor.forward(video)
 
     def adjoint(self, measurements: Array) -> Array:
         """Return Hᵀ W measurements."""
-        return self.sensor.adjoint(self.weights * measurements)
+        return self.sensor.adjoint(beside(self.weights, measurements) * measurements)
 
     @property
     def sums(self) -> Summed:

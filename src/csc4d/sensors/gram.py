@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from csc4d._backend.arrays import Array, namespace
+from csc4d._backend.arrays import Array, beside, namespace
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,12 +30,13 @@ class Gram:
 
     def solve(self, residual: Array, rho: float) -> Array:
         """Return (blocks + rho)⁻¹ residual, for all pixels at once."""
+        diagonal = beside(self.diagonal, residual)
         if self.blocks is None:
-            return residual / (self.diagonal + rho)
+            return residual / (diagonal + rho)
         xp, shots = namespace(residual), residual.shape[1]
-        blocks, x = xp.asarray(self.blocks, copy=True), xp.asarray(residual, copy=True)
+        blocks, x = xp.asarray(beside(self.blocks, residual), copy=True), xp.asarray(residual, copy=True)
         # Some blocks are singular, so a pivot is trusted only above the rounding error of its elimination.
-        floor = 8 * float(xp.finfo(x.dtype).eps) * self.diagonal
+        floor = 8 * float(xp.finfo(x.dtype).eps) * diagonal
         for i in range(shots):  # L D Lᵀ, with Lᵀ kept above the diagonal
             pivot = blocks[:, i, i] + rho
             pivot = xp.where(pivot > floor[:, i], pivot, xp.inf)

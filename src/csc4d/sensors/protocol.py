@@ -2,7 +2,7 @@
 
 from typing import Literal, Protocol
 
-from csc4d._backend.arrays import Array, namespace
+from csc4d._backend.arrays import Array, floats, namespace
 from csc4d._backend.linear import conjugate_gradients
 from csc4d.sensors.gram import Gram
 
@@ -57,8 +57,8 @@ def woodbury_prox(sensor: Sensor, measurements: Array, guess: Array, rho: float)
 
     It is guess + Hᵀ (H Hᵀ + rho)⁻¹ (measurements − H guess). CS Eqs. 23 and 33 are the case H Hᵀ = I.
     """
-    video = sensor.adjoint(solve_gram(sensor, measurements - sensor.forward(guess), rho))
-    return guess + video
+    guess = floats(guess)
+    return guess + sensor.adjoint(solve_gram(sensor, floats(measurements) - sensor.forward(guess), rho))
 
 
 def solve_gram(sensor: Sensor, residual: Array, rho: float) -> Array:

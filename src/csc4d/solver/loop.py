@@ -3,13 +3,13 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Protocol
 
 from csc4d._backend.arrays import Array, rms
+from csc4d._backend.pieces import cancels
+from csc4d.data.record import Stop
 from csc4d.errors import DivergenceError
 from csc4d.methods.protocol import DataTerm, Method, StepParameters
-
-Stop = Literal["converged", "finished", "out of iterations", "cancelled"]
 
 _RUNAWAY = 1e4  # times the size of the measurements, which is 1
 
@@ -28,9 +28,9 @@ class Steering(Protocol):
         """Take in the estimate after that iteration, and return figures for the history."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Steady:
-    """One strength throughout, on all the measurements."""
+    """A strength that the caller sets, on all the measurements."""
 
     fit: DataTerm
     strength: float
@@ -72,7 +72,7 @@ def iterate(
             )
         figures = run.state.figures
         run.history.append({"strength": parameters.strength, **figures, **steering.observe(iteration, run.state.video)})
-        if after_step(run) is True:
+        if cancels(after_step(run)):
             return "cancelled"
         # The first steps after the held-out pixels return have not yet felt them.
         if parameters.settled > 3 and all(v < tolerance for name, v in figures.items() if name.endswith("_residual")):

@@ -29,7 +29,13 @@ class NormalisedData:
     """
 
     def __init__(
-        self, sensor: Sensor, measurements: Array, weights: Array | float, seed: int, units: tuple[float, float] | None
+        self,
+        sensor: Sensor,
+        measurements: Array,
+        weights: Array | float,
+        seed: int = 0,
+        units: tuple[float, float] | None = None,
+        share: float = _HELD_SHARE,
     ) -> None:
         xp = namespace(measurements)
         weights = zeros(measurements.shape, measurements) + weights
@@ -40,19 +46,19 @@ class NormalisedData:
         usable = xp.asarray(self.seen, device=measurements.device)
         measurements, weights = (xp.where(usable, array, xp.zeros_like(array)) for array in (measurements, weights))
 
-        rng, share = np.random.default_rng([seed, 1 << 20]), max(float(self.seen.mean()), 1e-30)
-        weights = weights / (_safe_rms(weights) / math.sqrt(share))
+        rng, lit = np.random.default_rng([seed, 1 << 20]), max(float(self.seen.mean()), 1e-30)
+        weights = weights / (_safe_rms(weights) / math.sqrt(lit))
         if units is None:
             probe = weights * like(rng.integers(2, size=self.seen.shape, dtype=np.int8) * 2 - 1, weights)
-            gain = _safe_rms(sensor.adjoint(probe)) * math.sqrt(math.prod(self.shape) / self.seen.size / share)
-            units = _safe_rms(measurements * weights) / math.sqrt(share), gain
+            gain = _safe_rms(sensor.adjoint(probe)) * math.sqrt(math.prod(self.shape) / self.seen.size / lit)
+            units = _safe_rms(measurements * weights) / math.sqrt(lit), gain
         self.scale, self.gain = units
         self.sensor, self._weights = sensor, weights / self.gain
         self.measurements = measurements / self.scale * weights
 
         candidates = np.flatnonzero(self.seen)
         # A held-out pixel of a low-resolution video would measure inpainting, and not upscaling.
-        count = 0 if sums_of(sensor) == "neighbours" else min(int(_HELD_SHARE * len(candidates)), _MOST_HELD)
+        count = 0 if sums_of(sensor) == "neighbours" else min(int(share * len(candidates)), _MOST_HELD)
         drawn = rng.choice(candidates, 2 * count if count >= _LEAST_HELD else 0, replace=False)
         self.held, self.probes = (np.sort(half) for half in np.split(drawn, 2))
 

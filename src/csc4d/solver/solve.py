@@ -6,16 +6,16 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from csc4d._backend.arrays import Array, like, pick, rms, to_numpy
+from csc4d._backend.arrays import Array, pick, rms, to_numpy
 from csc4d._backend.pieces import Callback
 from csc4d._backend.threads import use_threads
-from csc4d.calibration.hot_pixels import find_hot_pixels
 from csc4d.data.noise import Noise
+from csc4d.data.record import Stop
 from csc4d.methods.protocol import Method, Statistics
 from csc4d.methods.settings import Settings
 from csc4d.methods.smooth import fit_means, fit_smooth, statistics_of
-from csc4d.sensors.protocol import Sensor, sums_of
-from csc4d.solver.loop import Run, Stop, iterate
+from csc4d.sensors.protocol import Sensor
+from csc4d.solver.loop import Run, iterate
 from csc4d.solver.noise import stated_law
 from csc4d.solver.normalised import NormalisedData
 from csc4d.solver.tuner import Choice, Known, Tuner, TunerState
@@ -34,14 +34,14 @@ class Problem:
     guess
         A first estimate, if there is a better one than a smooth fit.
     extras
-        Further attributes of the ``csc4d`` method, such as the side camera's video.
+        Attributes for any method that has them, such as the side camera's video.
     polish
-        A last step for the default method's video.
+        A last step for the video.
     """
 
     sensor: Sensor
     measurements: Array
-    weights: Array | None = None
+    weights: Array | float = 1.0
     guess: Array | None = None
     extras: dict[str, Any] = field(default_factory=dict)
     polish: Callable[[Array], Array] | None = None
@@ -66,7 +66,6 @@ class Solution:
     history: list[dict[str, float]]
     stopped: Stop
     held_out_error: float | None
-    hot_pixels: np.ndarray
     codes: Any = None
     smooth: Array | None = None
 
@@ -85,28 +84,32 @@ def solve(
     problem: Problem,
     settings: Settings,
     *,
+    start: Array | None = None,
     shared: SharedParameters | None = None,
     callback: Callback | None = None,
     checkpoint: Checkpoint | None = None,
     keep_codes: bool = False,
 ) -> Solution:
-    """Recover the video. With a `shared` from another run, start from its atoms and follow its settings."""
+    """Recover the video, from `start` if that is given. Parameters `shared` by another run replace self-tuning."""
     with use_threads():
-        data, hot = _screened(problem, settings, shared.units if shared else None)
-        unit = data.scale / data.gain
+        units = shared.units if shared else None
+        data = NormalisedData(problem.sensor, problem.measurements, problem.weights, settings.seed, units)
+        unit, entry = data.scale / data.gain, settings.entry
         guess, found = first_estimate(data, None if problem.guess is None else problem.guess / unit)
         units, given = (data.scale, data.gain), shared.choice if shared else None
-        if settings.method == "bicubic":
-            return Solution(guess * unit, SharedParameters(units, found, None, None), [], "finished", None, hot)
+        if entry.build is None:
+            return Solution(guess * unit, SharedParameters(units, found, None, None), [], "finished", None)
         if shared:
             found = replace(shared.statistics, shape=found.shape)
             if shared.atoms is not None:
                 # The atoms are only a start: frozen, those learned on a sample cost up to 9 dB elsewhere.
                 settings = replace(settings, dictionary=shared.atoms, atom_count=None, atom_shape=None)
-        method = settings.build(found, **problem.extras)
+        method = _built(settings, found, problem.extras)
         noise = (given.noise or "none") if given else _known_noise(data, found, guess, settings)
-        if settings.method == "csc4d" and problem.guess is None:
-            guess = _rehearse(data, Settings("ssr").build(found), guess, noise)[0]
+        if start is not None:
+            guess = start / unit
+        elif entry.starts_from and problem.guess is None:
+            guess = _rehearse(data, _built(Settings(entry.starts_from), found, {}), guess, noise)[0]
         iterations = settings.max_iterations or method.iterations
         tuner = Tuner(data, method, iterations, noise=noise, boost=settings.strength, given=given)
         if kept := checkpoint.load() if checkpoint else None:
@@ -123,12 +126,12 @@ def solve(
 
         tolerance = method.tolerance if settings.tolerance is None else settings.tolerance
         stopped = iterate(method, tuner, run, iterations=iterations, tolerance=tolerance, after_step=after_step)
-        if stopped == "out of iterations" and settings.method == "tight" and not settings.max_iterations:
-            stopped = "finished"  # its schedule is the whole of it: there is no optimum to converge to
+        if stopped == "out of iterations" and entry.scheduled and not settings.max_iterations:
+            stopped = "finished"
         choice, trial, video = tuner.state.choice, tuner.state.chosen, run.state.video
         if choice and choice.agreement:
             video = video + choice.agreement * (tuner.fit.prox(video, _AGREEMENT_RHO) - video)
-        if problem.polish and settings.method == "tight" and stopped != "cancelled":
+        if problem.polish and stopped != "cancelled":
             video = problem.polish(video)
         atoms = method.atoms(run.state)
         solution = Solution(
@@ -137,27 +140,15 @@ def solve(
             run.history,
             stopped,
             trial.held_out_error if trial else None,
-            hot,
         )
         if keep_codes and hasattr(method, "codes"):
             return replace(solution, codes=method.codes(run.state) * unit, smooth=run.state.smooth * unit)
         return solution
 
 
-def _screened(
-    problem: Problem, settings: Settings, units: tuple[float, float] | None
-) -> tuple[NormalisedData, np.ndarray]:
-    """Return the evidence without its hot pixels, and those pixels."""
-    y, weights = problem.measurements, 1.0 if problem.weights is None else problem.weights
-    data = NormalisedData(problem.sensor, y, weights, settings.seed, units)
-    hot = np.zeros(y.shape[-2:], bool)
-    if not settings.keep_hot_pixels and y.ndim == 4 and sums_of(problem.sensor) in ("bands", "frames"):
-        for _ in range(3):  # the grossest pixels inflate the scale by which the others are judged
-            if not (found := find_hot_pixels(data)).any():
-                break
-            hot |= found
-            data = NormalisedData(problem.sensor, y, weights * like(~hot, y), settings.seed, units)
-    return data, hot
+def _built(settings: Settings, statistics: Statistics, extras: dict[str, Any]) -> Method:
+    method: Any = settings.entry.build and settings.entry.build(statistics, settings)
+    return replace(method, **{name: value for name, value in extras.items() if hasattr(method, name)})
 
 
 def first_estimate(data: NormalisedData, guess: Array | None = None) -> tuple[Array, Statistics]:
@@ -179,12 +170,12 @@ def _rehearse(data: NormalisedData, method: Method, guess: Array, noise: Known) 
 
 
 def _known_noise(data: NormalisedData, found: Statistics, guess: Array, settings: Settings) -> Known:
-    """Return the noise as the user stated it or, for a method other than `tight`, as a quick `tight` run meets it."""
+    """Return the noise as the user stated it or, if the method cannot find it, as a quick default run does."""
     noise = settings.stated_noise()
     if isinstance(noise, Noise):
         return stated_law(noise.kind, noise.snr, to_numpy(data.measurements)[data.seen])
-    if noise == "none" or settings.method == "tight" or not len(data.held):
+    if noise == "none" or settings.entry.finds_noise or not len(data.held):
         return noise
     # A weaker model would mistake the detail that it misses for noise.
-    choice = _rehearse(data, Settings(effort="preview", seed=settings.seed).build(found), guess, noise)[1]
+    choice = _rehearse(data, _built(Settings(effort="preview", seed=settings.seed), found, {}), guess, noise)[1]
     return choice.noise if choice and choice.noise and choice.agreement < 0.7 else "none"

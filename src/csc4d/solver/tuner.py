@@ -1,8 +1,8 @@
 """Self-tuning within one run, for every method.
 
-1. The strength falls while a few pixels are held out. If their error stops falling with it, the fit has met noise.
-2. A second descent, scaled to that noise, looks for the least held-out error.
-3. The held-out pixels are released, and the run settles at the chosen strength.
+``search``  The strength falls while a few pixels are held out. If their error stops falling, the fit has met noise.
+``refine``  A second descent, scaled to that noise, looks for the least held-out error.
+``settle``  The held-out pixels are released, and the run stays at the chosen strength.
 """
 
 import math
@@ -55,7 +55,7 @@ class TunerState:
     descent: Descent
     noise: NoiseLaw | None = None
     trust: Array | float = 1.0  # the weights that follow from the noise
-    refining: bool = False
+    stage: Literal["search", "refine", "settle"] = "search"
     chosen: Trial | None = None
     choice: Choice | None = None
     settled_at: int = 0
@@ -98,7 +98,7 @@ class Tuner:
     def restore(self, state: TunerState) -> None:
         """Go on from `state`."""
         self.state = state
-        self.fit: DataTerm = self._data.fit(state.trust, hold=state.choice is None)
+        self.fit: DataTerm = self._data.fit(state.trust, hold=state.stage != "settle")
 
     def parameters(self, iteration: int) -> StepParameters:
         """Return what that iteration should do."""
@@ -111,7 +111,7 @@ class Tuner:
     def observe(self, iteration: int, video: Array) -> dict[str, float]:
         """Take in the estimate after that iteration, and return the errors for the history."""
         state, descent = self.state, self.state.descent
-        if state.choice:
+        if state.stage == "settle":
             return {}
         prediction = self._data.predict(video)
         if trial := self._trial(descent.strength(iteration), prediction):
@@ -119,7 +119,7 @@ class Tuner:
         ended = iteration + 1 >= descent.stop
         turned = self._met_noise(ended)
         if turned or ended:
-            self._next_stage(iteration + 1, trial, turned)
+            self._end_stage(iteration + 1, trial, turned)
             state.trust = state.noise.weights(prediction) if state.noise else 1.0
             self.restore(state)
         return {"held_out_error": trial.held_out_error, "fit_error": trial.fit_error} if trial else {}
@@ -137,37 +137,45 @@ class Tuner:
     def _met_noise(self, ended: bool) -> bool:
         """Say whether a lower strength would now only fit what cannot be predicted."""
         descent, patience = self.state.descent, max(2, self._iterations // 25)
-        if descent.best is None or not (self._blind or self.state.refining):
+        if descent.best is None or not (self._blind or self.state.stage == "refine"):
             return False
         floor = descent.best.noise_bound.deviation
         stalled = descent.stalled >= patience and floor > _QUIET
         # A faint rise can be a passing swing of the iterates, so it must last longer.
         return descent.overfitted >= patience * (1 if floor > _QUIET else 3) or stalled or (ended and floor > _LOUD)
 
-    def _next_stage(self, iteration: int, last: Trial | None, turned: bool) -> None:
+    def _end_stage(self, iteration: int, last: Trial | None, turned: bool) -> None:
         state, best = self.state, self.state.descent.best
-        law = state.noise or (best.noise_bound if best and turned else None)
-        # If the best predictor nearly interpolates, what it cannot predict is detail, and not noise.
-        detail = self._blind and state.refining and best and best.fit_share < 0.5
         if self._given:
             self._settle(iteration, last, self._given)
-        elif law is None or detail:
-            self._settle(iteration, best if detail else last, Choice(self._boost * self._method.search()[1], None, 1.0))
-        elif best and state.refining:
-            # Faint noise that the fit half follows may be the scene's own grain, so some of it is put back.
-            agreement = _ramp(best.fit_share, 0.72, 0.47) * _ramp(best.noise.deviation, _LOUD, _QUIET) * self._blind
-            self._settle(
-                iteration, best, Choice(self._boost * best.strength, best.noise if self._blind else law, agreement)
-            )
+        elif best and state.stage == "refine":
+            self._end_refining(iteration, best)
+        elif law := state.noise or (best.noise_bound if best and turned else None):
+            self._refine(iteration, law)
         else:
-            high, low = self._method.refine(law.deviation)
-            length = round((_REFINE if self._blind else _SEARCH - _APPROACH) * self._iterations)
-            stop = min(iteration + length, round(_RELEASE * self._iterations))
-            if best and stop - iteration >= 6:
-                state.noise, state.refining, state.descent = law, True, Descent(high, low, iteration, stop)
-            else:
-                self._settle(iteration, best, Choice(self._boost * math.sqrt(high * low), law, 0.0))
+            self._settle(iteration, last, self._exact)
+
+    @property
+    def _exact(self) -> Choice:
+        return Choice(self._boost * self._method.search()[1], None, 1.0)
+
+    def _refine(self, iteration: int, law: NoiseLaw) -> None:
+        state, (high, low) = self.state, self._method.refine(law.deviation)
+        length = round((_REFINE if self._blind else _SEARCH - _APPROACH) * self._iterations)
+        stop = min(iteration + length, round(_RELEASE * self._iterations))
+        if state.descent.best and stop - iteration >= 6:
+            state.noise, state.stage, state.descent = law, "refine", Descent(high, low, iteration, stop)
+        else:
+            self._settle(iteration, state.descent.best, Choice(self._boost * math.sqrt(high * low), law, 0.0))
+
+    def _end_refining(self, iteration: int, best: Trial) -> None:
+        # Faint noise that the fit half follows may be the scene's own grain, so some of it is put back.
+        agreement = _ramp(best.fit_share, 0.72, 0.47) * _ramp(best.noise.deviation, _LOUD, _QUIET) * self._blind
+        choice = Choice(self._boost * best.strength, best.noise if self._blind else self.state.noise, agreement)
+        # If the best predictor nearly interpolates, what it cannot predict is detail, and not noise.
+        self._settle(iteration, best, self._exact if self._blind and best.fit_share < 0.5 else choice)
 
     def _settle(self, iteration: int, trial: Trial | None, choice: Choice) -> None:
         state = self.state
-        state.chosen, state.choice, state.noise, state.settled_at = trial, choice, choice.noise, iteration
+        state.stage, state.settled_at = "settle", iteration
+        state.chosen, state.choice, state.noise = trial, choice, choice.noise

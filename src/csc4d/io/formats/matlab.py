@@ -9,6 +9,7 @@ from typing import Any
 import h5py
 import numpy as np
 
+from csc4d._backend.memory import check_memory
 from csc4d._backend.pieces import arranged, bytes_of
 from csc4d.io.atomic import atomic
 from csc4d.io.hdf import on_disk, store, writable
@@ -16,7 +17,6 @@ from csc4d.io.stored import (
     AXES,
     Stored,
     check_claim,
-    check_memory,
     choose,
     note_of,
     numbers,

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from csc4d._backend.memory import check_memory
 from csc4d.io.formats.npy import header
-from csc4d.io.stored import Stored, check_claim, check_memory, choose, numbers, wavelength_name
+from csc4d.io.stored import Stored, check_claim, choose, numbers, wavelength_name
 
 
 def read(path: Path, variable: str | None) -> Stored:

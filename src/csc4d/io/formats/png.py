@@ -5,7 +5,8 @@ from pathlib import Path
 
 import imagecodecs
 
-from csc4d.io.stored import Stored, check_claim, check_memory
+from csc4d._backend.memory import check_memory
+from csc4d.io.stored import Stored, check_claim
 
 
 def read(path: Path, variable: str | None) -> Stored:

@@ -1,7 +1,8 @@
 """Algorithm 1 as a method: code what is left of the video after its smooth part."""
 
+import math
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -10,7 +11,8 @@ from csc4d._backend.fourier import signal
 from csc4d.errors import InputError
 from csc4d.methods.csc import admm, lane_bank, start
 from csc4d.methods.csc.bank import Bank, PlainBank
-from csc4d.methods.protocol import DataTerm, Effort, Statistics, StepParameters
+from csc4d.methods.protocol import Cost, DataTerm, Entry, Statistics, StepParameters
+from csc4d.methods.settings import Settings
 from csc4d.methods.smooth import FLOOR
 from csc4d.sensors.compose import Padded, corner, pad
 
@@ -40,12 +42,6 @@ class ConvolutionalCoding:
 
     Attributes
     ----------
-    dictionary
-        ``(atom, frame, band, row, col)`` atoms to start from, or ``"random"``. Default: learn them from the guess.
-    freeze
-        Keep the atoms as they are.
-    atom_count, atom_shape
-        The size of a new dictionary. The default shape shrinks to half the video along a short axis.
     side
         A ``(frame, 1, row, col)`` grey video of the scene, which starts half of the atoms.
     smooth
@@ -57,12 +53,7 @@ class ConvolutionalCoding:
     """
 
     statistics: Statistics
-    effort: Effort = "normal"
-    seed: int = 0
-    dictionary: Array | Literal["random"] | None = None
-    freeze: bool = False
-    atom_count: int = ATOM_COUNT
-    atom_shape: Shape | None = None
+    settings: Settings
     side: np.ndarray | None = None
     smooth: Array | None = None
     cyclic: bool = False
@@ -72,7 +63,7 @@ class ConvolutionalCoding:
     @property
     def iterations(self) -> int:
         """The default length of a run."""
-        return _ITERATIONS[self.effort]
+        return _ITERATIONS[self.settings.effort]
 
     def search(self) -> tuple[float, float]:
         """Return the values of λ between which the search falls."""
@@ -90,10 +81,10 @@ class ConvolutionalCoding:
 
     @property
     def _extent(self) -> Shape:
-        if not isinstance(self.dictionary, str | None):
-            return tuple(self.dictionary.shape[1:])
+        if not isinstance(self.settings.dictionary, str | None):
+            return tuple(self.settings.dictionary.shape[1:])
         sizes = zip(ATOM_SHAPE, self.statistics.shape, strict=True)
-        return self.atom_shape or tuple(min(atom, -(-size // 2)) for atom, size in sizes)
+        return self.settings.atom_shape or tuple(min(atom, -(-size // 2)) for atom, size in sizes)
 
     def __post_init__(self) -> None:
         extent, shape = self._extent, self.statistics.shape
@@ -101,17 +92,14 @@ class ConvolutionalCoding:
             raise InputError(f"Atoms of shape {extent} do not fit in a video of shape {shape}.")
 
     def _first_atoms(self, detail: Array) -> Array:
-        shape, extent, rng = tuple(detail.shape), self._extent, np.random.default_rng(self.seed)
-        if not isinstance(self.dictionary, str | None):
-            return like(to_numpy(self.dictionary), detail)
-        if self.dictionary is not None:
-            return like(start.random_atoms(self.atom_count, extent, rng), detail)
-        atoms = start.atoms_from(to_numpy(detail), self.atom_count, extent, rng)
+        shape, extent, rng = tuple(detail.shape), self._extent, np.random.default_rng(self.settings.seed)
+        given, count = self.settings.dictionary, self.settings.atom_count or ATOM_COUNT
+        if given is not None:
+            return like(start.random_atoms(count, extent, rng) if isinstance(given, str) else to_numpy(given), detail)
+        atoms = start.atoms_from(to_numpy(detail), count, extent, rng)
         if self.side is not None:  # CS §4.1: the grey video, repeated in every band
             grey = np.broadcast_to(self.side - start.smooth_part(self.side), shape)
-            atoms[(self.atom_count + 1) // 2 :] = start.atoms_from(grey, self.atom_count, extent, rng)[
-                : self.atom_count // 2
-            ]
+            atoms[(count + 1) // 2 :] = start.atoms_from(grey, count, extent, rng)[: count // 2]
         return like(atoms, detail)
 
     def start(self, fit: DataTerm, guess: Array) -> CscState:
@@ -121,7 +109,7 @@ class ConvolutionalCoding:
         shape = tuple(guess.shape) if self.cyclic else padded_shape(tuple(guess.shape))
         unit = max(norm(guess - smooth), FLOOR) / _DETAIL_NORM
         detail = pad(guess - smooth, shape) / unit
-        iterate = admm.begin(self._bank(detail), atoms, detail, sigma=None if self.freeze else 1.0)
+        iterate = admm.begin(self._bank(detail), atoms, detail, sigma=None if self.settings.freeze else 1.0)
         return CscState(pad(smooth, shape), unit, iterate, guess)
 
     def step(self, state: CscState, fit: DataTerm, parameters: StepParameters) -> CscState:
@@ -163,3 +151,13 @@ def padded_shape(shape: Shape) -> Shape:
     from scipy.fft import next_fast_len
 
     return tuple(next_fast_len(size) for size in shape)
+
+
+def _cost(settings: Settings) -> Cost:
+    """Count two complex spectra for every pair of atoms, in groups of 32 atoms."""
+    given = settings.dictionary
+    groups = math.ceil((settings.atom_count or ATOM_COUNT if isinstance(given, str | None) else len(given)) / 32)
+    return Cost(125 + 8.6 * 32 * groups, 17.0 * groups)
+
+
+CSC4D = Entry(ConvolutionalCoding, _cost, learns=True, free_atoms=True, tensors=True, starts_from="ssr")

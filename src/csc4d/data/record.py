@@ -1,9 +1,38 @@
-"""A run's record, put into words. Any part of a record may be missing."""
+"""The record of a run, which travels with its video, and the one way that it is put into words."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple, TypedDict
 
-from csc4d.metrics import CONVENTIONS
+Stop = Literal["converged", "finished", "out of iterations", "cancelled"]
+
+
+class NoiseRecord(TypedDict, total=False):
+    """The noise that a fit allowed for. The deviation is in the measurements' units."""
+
+    kind: str
+    deviation: float
+    snr_db: float
+
+
+class Record(TypedDict, total=False):
+    """Plain data, so that every format can hold it. In a file, any part may be missing."""
+
+    version: int
+    task: str
+    method: str
+    stopped: Stop
+    iterations: int
+    seconds: float
+    tiles: int
+    held_out_error: float | None
+    noise: NoiseRecord
+    left_out_pixels: int
+    hot_pixels: int
+    notes: list[str]
+    settings: dict[str, Any]
+    history: dict[str, list[float | None]]
+    atoms: list[Any] | None
+
 
 _STOPS = {
     "finished": "Ran its whole schedule",
@@ -32,27 +61,28 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def as_text(value: Any) -> str:
+def _as_text(value: Any) -> str:
     """Write a setting."""
     if isinstance(value, list | tuple):
-        return ", ".join(map(as_text, value))
+        return ", ".join(map(_as_text, value))
     return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
-def record_facts(record: Mapping[str, Any], units: str) -> Iterator[Fact]:
+def record_facts(record: Record, units: str) -> Iterator[Fact]:
     """Yield the headline figures that a record holds."""
-    known = {key: value for key, value in record.items() if value is not None}
+    known: dict[str, Any] = {key: value for key, value in record.items() if value is not None}
     if "held_out_error" in known:
         meaning = "The rms error in predicting detector pixels kept from the fit, over the rms measurement."
         yield Fact("Held-out error", percent(known["held_out_error"]), meaning)
 
     stopped = known.get("stopped")
-    run = [_STOPS.get(stopped, str(stopped))] if stopped else []
+    run = [_STOPS.get(str(stopped), str(stopped))] if stopped else []
     run += [counted(known["iterations"], "iteration")] if "iterations" in known else []
     run += [f"{known['seconds']:,.1f} s"] if "seconds" in known else []
+    run += [counted(known["tiles"], "tile")] if known.get("tiles", 1) > 1 else []
     if run or "method" in known:
         unfinished = stopped in ("out of iterations", "cancelled")
-        yield Fact("Method", str(known.get("method", "unknown")), " · ".join(run), unfinished)
+        yield Fact("Method", str(known.get("method", "unknown")), ", ".join(run), unfinished)
 
     noise = known.get("noise", {})
     if noise.get("kind") == "none":
@@ -68,13 +98,14 @@ def record_facts(record: Mapping[str, Any], units: str) -> Iterator[Fact]:
         yield Fact("Pixels left out", f"{left_out:,}", meaning if hot else "Flagged in the capture.")
 
 
-def comparison_facts(comparison: Any) -> Iterator[Fact]:
-    """Yield the scores against the truth, each with its convention. Without a truth there are none."""
-    if comparison is None:
-        return
-    convention = f"From {CONVENTIONS[comparison.convention]}, with a peak of {comparison.peak:.4g}."
-    yield Fact("PSNR", f"{comparison.psnr:.2f} dB".replace("inf", "∞"), convention)
-    if comparison.ssim is not None:
-        yield Fact("SSIM", f"{comparison.ssim:.4f}", "The mean over each band of each frame.")
-    if comparison.spectral_angle is not None:
-        yield Fact("Spectral angle", f"{comparison.spectral_angle:.2f}°", "The mean over pixels that are not black.")
+def setting_texts(record: Record) -> dict[str, str]:
+    """Return each setting as text."""
+    return {name: _as_text(value) for name, value in (record.get("settings") or {}).items()}
+
+
+def record_lines(record: Record, units: str) -> Iterator[tuple[str, str]]:
+    """Yield the label and text of each line that a terminal shows."""
+    yield from ((fact.name, f"{fact.value}. {fact.meaning}") for fact in record_facts(record, units))
+    if settings := setting_texts(record):
+        yield "Settings", "; ".join(f"{name} {text}" for name, text in settings.items())
+    yield from (("Note", note) for note in record.get("notes") or ())
