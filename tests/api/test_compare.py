@@ -49,7 +49,7 @@ def test_the_command_prints_its_convention_and_strict_json(pair, command):
 
 
 def test_videos_that_cannot_be_compared_are_refused(pair):
-    with pytest.raises(InputError, match=r"\(2, 3, 14, 17\).*\(1, 3, 14, 17\)"):
+    with pytest.raises(InputError, match=r"\(1, 3, 14, 17\), but the truth has \(2, 3, 14, 17\)"):
         compare(pair[0], pair[1][:1])
     with pytest.raises(InputError, match="estimate holds NaN"):
         compare(pair[0], pair[1] * np.nan)

@@ -39,13 +39,13 @@ def test_every_kind_of_aperture_is_recovered(sensor, options):
 
 
 @pytest.mark.parametrize("seed", range(2))
-def test_the_default_follows_motion_so_that_a_pan_costs_little(seed):
-    def score(video):
+def test_the_default_follows_motion_so_that_the_frames_of_a_pan_help_each_other(seed):
+    def score(shift):
+        video = panning(shift, size=64, seed=seed)
         return psnr(reconstruct(simulate(video, "3d-cassi", shots=2, seed=seed), **QUICK).video, video)
 
-    still, moving = (panning(shift, size=64, seed=seed) for shift in ((0, 0), (2, 3)))
-    # Frames that cannot help each other are the other extreme.
-    assert score(moving) > (score(still) + score(panning((23, 29), size=64, seed=seed))) / 2
+    # Both pans move the texture by more than its grain, but only the first can be followed.
+    assert score((3, 4)) > score((23, 29)) + 2
 
 
 @pytest.mark.parametrize("seed", range(2))

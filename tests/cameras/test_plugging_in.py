@@ -10,10 +10,12 @@ import numpy as np
 import pytest
 from cases import psnr, scene, share_of
 from numpy.testing import assert_allclose
+from typer.main import get_command
 
 import csc4d
 from csc4d.cameras import CAMERAS
 from csc4d.cameras.camera import Camera
+from csc4d.cli import build
 from csc4d.methods import METHODS
 from csc4d.methods.protocol import Cost, Entry
 
@@ -108,6 +110,14 @@ def test_each_setting_is_a_keyword_of_the_verb_and_an_option_of_its_command(verb
     for setting in fields(csc4d.Settings):
         assert parameters[setting.name].default == setting.default
         assert f"--{setting.name.replace('_', '-')} " in text
+
+
+@pytest.mark.parametrize(
+    "verb", ["import", "simulate", "reconstruct", "upscale", "encode", "compare", "report", "demo"]
+)
+def test_every_option_has_help(verb):
+    options = get_command(build([verb])).commands[verb].params
+    assert [option.name for option in options if not re.match(r"\(?\w.* .*\.", option.help)] == []
 
 
 def test_the_version_is_the_installed_one(command):

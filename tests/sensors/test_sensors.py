@@ -69,6 +69,22 @@ def test_prox_matches_a_dense_solve(name, rho, rng):
 
 
 @every_sensor
+@pytest.mark.parametrize("library", ["numpy", "torch"])
+def test_integers_and_tensors_give_what_floats_do(name, library, rng):
+    sensor, put = sensors(np.float32)[name], pytest.importorskip(library).asarray
+    video = rng.integers(200, size=SHAPE, dtype=np.uint8)
+    y = rng.integers(200, size=sensor.forward(np.float32(video)).shape)
+    for apply, values in (
+        (sensor.forward, [video]),
+        (sensor.adjoint, [y]),
+        (lambda *arrays: prox(sensor, *arrays, 0.3), [y, video]),
+    ):
+        result = apply(*map(put, values))
+        assert type(result) is type(put(video))
+        assert_allclose(result, apply(*map(np.float32, values)), rtol=1e-3, atol=0.05)
+
+
+@every_sensor
 def test_float32_stays_float32_agrees_with_float64_and_leaves_its_inputs_alone(name, rng):
     single, double, video = sensors(np.float32)[name], sensors(np.float64)[name], rng.normal(size=SHAPE)
     y = double.forward(video)

@@ -32,13 +32,16 @@ def compare(
         ``band-8bit``: the same, with all three measures taken after clipping and rounding to 8 bits.
     peak
         The peak of the PSNR and the range of the SSIM. Default: the truth's largest magnitude.
-    axes, estimate_axes, variable
-        The stored axes of the truth and of the estimate, and the truth's name in its file: see `open_video`.
+    axes, estimate_axes
+        The axes of the truth, and of the estimate, in their stored order, such as ``row,col,band,frame``.
+    variable
+        Which array to take from the truth's file.
     callback
         Called as ``callback(done, total, label)``.
 
     Examples
     --------
+    >>> import numpy as np
     >>> round(compare(np.ones((1, 2, 4, 4)), np.full((1, 2, 4, 4), 0.9)).psnr)
     20
     """

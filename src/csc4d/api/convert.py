@@ -34,8 +34,10 @@ def convert(
         Its suffix names the format, as for `write_video`. ``.gif`` gives a colour preview.
     axes, variable
         How to read `video`: see `open_video`.
-    wavelengths, wavelength_unit, units
-        Set these on the way. The wavelengths are a list or a CSV file.
+    wavelengths, wavelength_unit
+        Set these on the way: see `import_capture`.
+    units
+        Set the units of the values, such as counts.
     callback
         Called as ``callback(done, total, label)``.
 

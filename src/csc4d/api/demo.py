@@ -16,6 +16,7 @@ from csc4d.datasets.scene import make_scene
 from csc4d.errors import InputError
 from csc4d.io.atomic import PathLike, atomic, check_output
 from csc4d.io.video import write_video
+from csc4d.methods import DEFAULT
 from csc4d.metrics import CONVENTIONS
 from csc4d.reporting.animation import write_frames
 from csc4d.reporting.side_by_side import SideBySide
@@ -88,12 +89,14 @@ def demo(
     output
         The folder to write in. It is made if need be, and an earlier demo's files in it are replaced.
     size
-        The scene's ``(frame, band, row, col)``.
+        Python only: the scene's ``(frame, band, row, col)``.
     seed
         Chooses the scene and the camera's codes.
     callback
         Called as ``callback(done, total, label)``.
     """
+    if seed < 0:
+        raise InputError(f"The seed must be 0 or more, but is {seed}.")
     files = _prepare(Path(output))
     scene, wavelengths = make_scene(*size, seed=seed)
     truth = Video(scene, tuple(wavelengths.tolist()), units="reflectance")
@@ -103,7 +106,7 @@ def demo(
     scores, seconds, videos = {}, {}, {}
     for method in _METHODS:
         start = time.perf_counter()
-        kept = files["result"] if method == "tight" else None
+        kept = files["result"] if method == DEFAULT else None
         result = reconstruct(capture, method=method, seed=seed, output=kept, callback=callback)
         seconds[method] = time.perf_counter() - start
         scores[method] = compare(truth, result)

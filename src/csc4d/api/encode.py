@@ -54,14 +54,17 @@ def encode(
     ----------
     video
         ``(frame, band, row, col)``: a path, an array or a `Video`.
-    psnr, sparsity, penalty
-        The goal, one of: at least this PSNR (default: 40 dB); at most this share of non-zeros in any map; or the
-        papers' λ, for a video scaled to a peak of 1.
+    psnr
+        The goal: at least this PSNR. Default: 40 dB.
+    sparsity
+        Or this goal: at most this share of non-zeros in any map.
+    penalty
+        Or the papers' λ, for a video scaled to a peak of 1.
     axes, variable
         How to read `video`: see `open_video`.
-    output, save_dictionary
-        Where to write the codes, and the atoms alone.
-    callback, dictionary, freeze, atom_count, atom_shape, max_iterations, seed
+    output
+        Where to write the codes.
+    save_dictionary, callback, dictionary, freeze, atom_count, atom_shape, max_iterations, seed
         As for `reconstruct`.
 
     Examples

@@ -65,40 +65,48 @@ def import_capture(
     measurements
         ``(frame, shot, row, col)`` raw counts. Axes of size one may be left off.
     sensor
-        ``3d-cassi``, ``c-cassi``, ``sd-cassi`` or ``cacti``.
+        The kind of camera.
     mask
         ``(frame, shot, band, row, col)``; without bands for ``sd-cassi``; ``(frame, row, col)`` for ``cacti``.
         A cube as large as the detector is in detector coordinates.
     rig
         A saved rig, in place of `sensor`, `mask` and the optics. It brings its calibration frames.
     axes, mask_axes, side_axes
-        The axes in their stored order, such as ``"row,col,frame"``, where the shapes leave a doubt.
+        The axes in their stored order, such as ``row,col,frame``, where the shapes leave a doubt.
     variable, mask_variable
         Which array to take from a file that holds several.
     bands
         How many bands to recover, where neither the mask nor a table tells.
-    step, dispersion
-        Pixels from each band to the next (default 1), or each band's own shift as a list or CSV file.
+    step
+        Pixels from each band to the next, which may be a fraction. Default: 1.
+    dispersion
+        In place of `step`, each band's own shift, as a list or CSV file.
     direction
         Where later bands land: ``right`` (default), ``left``, ``up`` or ``down``.
-    response, wavelengths, wavelength_unit
-        The detector's gain in each band, and each band's centre, as lists or CSV files.
+    response
+        The detector's gain in each band, as a list or CSV file.
+    wavelengths, wavelength_unit
+        Each band's centre, as a list such as 450,470,500 or a CSV file; and nm or um, where that does not say.
     raw_mask
         The mask is raw captures under even light: correct them with `dark` and `flat`, and scale them to one.
     dark, flat
-        Detector frames without light and under even light. A stack is averaged.
+        Frames of the bare detector: `dark` without light, and `flat` under even light. A stack is averaged.
     dead
         A detector frame that is not zero at bad pixels.
     saturation
         Raw counts at or above this are left out. Default: the largest value of an integer type.
-    drop, keep_blank
-        Frames to leave out, counted from 0. An all-zero exposure among lit ones is too, unless `keep_blank`.
+    drop
+        Frames to leave out, counted from 0, such as 3,17.
+    keep_blank
+        An all-zero exposure among lit ones is darkness, and not a dropped frame.
     units
         The units of the measurements, which the video inherits.
     side
         ``(frame, 1 or 3, row, col)`` grey or RGB video from a second camera, registered to the scene.
-    save_rig, output
-        Where to write the rig and the capture. With `output`, the work is done piece by piece.
+    save_rig
+        Where to save the mask, optics and calibration, for `rig`.
+    output
+        Where to write the capture. With it, the work is done piece by piece.
     callback
         Called as ``callback(done, total, label)``.
 

@@ -59,29 +59,33 @@ def reconstruct(
     capture
         A `Capture` or its path. With a `sensor`, the measurements: NumPy, xarray or PyTorch.
     sensor
-        A `Rig`, or any object with `forward` and `adjoint`.
+        Python only: a `Rig`, or any object with `forward` and `adjoint`.
     weights
-        With a sensor of your own: a weight for each measurement. Zero leaves it out, as NaN does.
+        Python only, with a sensor of your own: a weight for each measurement. Zero leaves it out, as NaN does.
     check
         First test the rig against the measurements, and correct an offset of the mask.
     side_response
         The side camera's ``(channel, band)`` sensitivities, up to a gain for each channel. Default: flat for grey,
         and three bells for RGB.
     dry_run
-        Return the `Plan`, with its memory and time, and do nothing.
-    output, save_dictionary
-        Where to write the video, and the learned atoms. With an `output`, a stopped run can be resumed.
+        Give the plan, with its memory and time, and do nothing more.
+    output
+        Where to write the video. With it, a stopped run can be resumed.
+    save_dictionary
+        Where to write the learned atoms.
     start
         A video to start from, in place of a smooth fit.
     memory
-        Such as ``"2GB"``. A job that needs more is cut into tiles. Default: a safe share of what is free.
+        Such as ``2GB``. A job that needs more is cut into tiles. Default: a safe share of what is free.
     scheduler
         The address of a ``dask.distributed`` scheduler to run the tiles on.
     device
-        A PyTorch device, such as ``"cuda"``. Default: where the measurements are.
+        A PyTorch device, such as ``cuda``. Default: where the measurements are.
     callback
         Called as ``callback(done, total, label)``. Returning True cancels the run.
-    method, effort, ..., keep_hot_pixels
+    method, effort, max_iterations, tolerance, noise, strength, seed, time_basis, keep_hot_pixels
+        See `Settings`.
+    dictionary, freeze, atom_count, atom_shape
         See `Settings`.
 
     Returns

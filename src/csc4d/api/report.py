@@ -39,15 +39,17 @@ def report(
     output
         The ``.html`` file to write.
     capture
-        The capture that the video came from, or its path. It adds the residual map.
+        The capture that the video came from. It adds the residual map.
     truth
         The true video. It adds PSNR, SSIM, spectral angle and error maps.
     convention, peak
         How to take the PSNR: see `compare`.
     megabytes
         The most that the page may take. Frames and pixels are thinned to fit, and the page says so.
-    axes, variable, truth_axes
-        How to read `video` and `truth`: see `open_video`.
+    axes, variable
+        How to read `video`: see `open_video`.
+    truth_axes
+        The truth's axes in their stored order.
     callback
         Called as ``callback(done, total, label)``.
 

@@ -58,24 +58,26 @@ def simulate(
     video
         ``(frame, band, row, col)``: a path, a NumPy array, an xarray DataArray or a `Video`.
     sensor
-        ``3d-cassi``, ``c-cassi``, ``sd-cassi`` or ``cacti``.
+        The kind of camera.
     shots
         Exposures per frame. Default: one per four bands for ``3d-cassi`` and ``c-cassi``, and else one.
     noise
-        ``"gaussian:20"`` or ``"poisson:20"``, with the SNR in dB.
+        ``gaussian:20`` or ``poisson:20``, with the SNR in dB.
     seed
         The same seed gives the same codes and noise.
     codes
         ``complementary`` (the default for several shots), or ``overlapping``.
-    grey, fixed
-        Make the mask grey rather than binary; use one mask for all frames rather than a new one for each.
+    grey
+        Make the mask grey rather than binary.
+    fixed
+        Use one mask for all frames rather than a new one for each.
     transmittance
         The mean of overlapping codes. Default: 0.5.
     frames_per_snapshot
         How many frames ``cacti`` sums. Default: 8, or all if there are fewer.
-    step, dispersion, direction, response, wavelengths
-        The optics, as for `import_capture`.
-    mask, mask_axes
+    step, dispersion, direction, response, wavelengths, mask_axes
+        As for `import_capture`.
+    mask
         Your own mask, in scene coordinates, in place of random codes.
     rig
         A saved rig, in place of `sensor`, the codes and the optics.

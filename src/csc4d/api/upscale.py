@@ -66,8 +66,10 @@ def upscale(
         The deviation, in sharp pixels, of a Gaussian blur before the sampling.
     axes, variable
         How to read `video`: see `open_video`.
-    method, effort, ..., callback
-        As for `reconstruct`. The `method` may also be ``bicubic``.
+    method, effort, max_iterations, tolerance, noise, strength, seed, time_basis, keep_hot_pixels, dictionary, freeze
+        See `Settings`.
+    atom_count, atom_shape, start, output, save_dictionary, memory, scheduler, device, dry_run, callback
+        As for `reconstruct`.
 
     Returns
     -------

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import csc4d
-from csc4d.cli.calls import with_settings
+from csc4d.cli.options import with_options
 from csc4d.errors import Csc4dError
 
 # Each is a function in the module of its name.
@@ -29,14 +29,13 @@ def _top(
 
 
 def build(arguments: list[str]) -> typer.Typer:
-    """Return the application. Only the verb that is called gets its settings, which would slow ``--help``."""
+    """Return the application. Only the verb that is called gets its options, which would slow ``--help``."""
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback()(_top)
     for verb in _VERBS.split():
-        command = getattr(import_module(f"csc4d.cli.{verb}"), verb)
-        if "settings" in command.__annotations__:
-            command = with_settings(command, getattr(csc4d, verb) if verb in arguments[:1] else None)
-        app.command(verb.rstrip("_"))(command)
+        name = verb.rstrip("_")
+        library = getattr(csc4d, "import_capture" if name == "import" else name) if name in arguments[:1] else None
+        app.command(name)(with_options(getattr(import_module(f"csc4d.cli.{verb}"), verb), library))
     return app
 
 

@@ -1,27 +1,16 @@
 """`csc4d convert`."""
 
-from typing import Annotated
-
-import typer
+from typing import Annotated, Any
 
 import csc4d
-from csc4d.cli import options as shared
-from csc4d.cli.progress import progress
-
-_FORMATS = "The file to write: .npy, .mat, .h5, .zarr, .tif, .hdr, .envi, or a .gif preview."
+from csc4d.cli.options import argument, call, output
 
 
 def convert(
-    video: Annotated[str, typer.Argument(help="A video in any format, or a folder of images.")],
-    output: Annotated[str, typer.Option("--output", "-o", help=_FORMATS, metavar="FILE")],
-    axes: shared.Axes = None,
-    variable: shared.Variable = None,
-    wavelengths: shared.Wavelengths = None,
-    wavelength_unit: shared.WavelengthUnit = None,
-    units: shared.Units = None,
+    video: Annotated[str, argument("A video in any format, or a folder of images.")],
+    output: Annotated[str, output("A .npy, .mat, .h5, .zarr, .tif, .hdr or .envi file, or a .gif preview.")],
+    **options: Any,
 ) -> None:
     """Write a video in another format, or as a GIF preview."""
-    options = dict(locals())
-    with progress() as callback:
-        shape = csc4d.convert(**options, callback=callback).data.shape
+    shape = call(csc4d.convert, video, output, **options).data.shape
     print(f"Wrote {output}: {' x '.join(map(str, shape))} (frame, band, row, col)")

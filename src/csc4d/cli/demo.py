@@ -1,18 +1,11 @@
 """`csc4d demo`."""
 
-from typing import Annotated
-
-import typer
+from typing import Annotated, Any
 
 import csc4d
-from csc4d.cli.progress import progress
+from csc4d.cli.options import call, output
 
 
-def demo(
-    output: Annotated[str, typer.Option("--output", "-o", help="The folder to write.", metavar="DIR")] = "csc4d-demo",
-    seed: Annotated[int, typer.Option(help="Chooses the scene and the camera's codes.", metavar="N", min=0)] = 0,
-) -> None:
+def demo(output: Annotated[str, output("The folder to write.")] = "csc4d-demo", **options: Any) -> None:
     """Generate a scene, film it, and recover it with each method."""
-    with progress() as callback:
-        result = csc4d.demo(output, seed=seed, callback=callback)
-    print(result)
+    print(call(csc4d.demo, output, **options))

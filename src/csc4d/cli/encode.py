@@ -2,26 +2,15 @@
 
 from typing import Annotated, Any
 
-import typer
-
 import csc4d
-from csc4d.cli import options as shared
-from csc4d.cli.calls import recover
-from csc4d.cli.options import option
+from csc4d.cli.options import argument, call, output
+from csc4d.cli.summary import print_result
 
 
 def encode(
-    video: Annotated[str, typer.Argument(help="The video, in any format.")],
-    output: Annotated[str, typer.Option("--output", "-o", help="The codes to write (.h5).", metavar="FILE")],
-    psnr: Annotated[float | None, option("The quality to reach, in dB. [default: 40]", "DB")] = None,
-    sparsity: Annotated[
-        float | None, option("Or the largest share of non-zeros in any map, such as 0.01.", "X")
-    ] = None,
-    penalty: Annotated[float | None, option("Or the papers' λ, for a video scaled to a peak of 1.", "X")] = None,
-    save_dictionary: shared.SaveDictionary = None,
-    axes: shared.Axes = None,
-    variable: shared.Variable = None,
-    **settings: Any,
+    video: Annotated[str, argument("The video, in any format.")],
+    output: Annotated[str, output("The codes to write (.h5).")],
+    **options: Any,
 ) -> None:
     """Represent a video by learned atoms, sparse codes and a smooth part."""
-    recover(csc4d.encode, locals())
+    print_result(call(csc4d.encode, video, output=output, **options), output)

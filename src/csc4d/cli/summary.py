@@ -16,6 +16,16 @@ def summary(facts: dict[str, Any]) -> str:
     return "\n".join(f"{label:16}{_printable(text)}" for label, text in _lines(facts))
 
 
+def print_capture(facts: dict[str, Any], *written: str | None) -> None:
+    """Print what a new capture holds."""
+    print(f"{summary(facts)}\nWrote {' and '.join(filter(None, written))}")
+
+
+def print_result(result: Any, written: str | None) -> None:
+    """Print a result, or the plan of a dry run."""
+    print(f"{result}\nWrote {written}" if hasattr(result, "stopped") else result)
+
+
 def _printable(text: object) -> str:
     """Keep a file's own words from acting on the terminal."""
     return "".join(letter if letter.isprintable() else " " for letter in str(text))

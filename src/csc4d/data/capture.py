@@ -69,6 +69,11 @@ class Capture:
         return 0, *self.rig.camera.margins(self.rig.spread)[1]
 
     @property
+    def seamless_axis(self) -> int:
+        """The axis across the dispersion."""
+        return 3 if self.rig.spread[0] else 2
+
+    @property
     def sources(self) -> list[Source]:
         """The arrays, measurements first."""
         return [source for source in (self.measurements, self.rig.mask, self.side) if source is not None]
@@ -89,10 +94,10 @@ class Capture:
         side = None if self.side is None else np.asarray(self.side[frames, everything, rows, cols], np.float32)
         return Capture(measurements, self.rig.window(exposures, rows, cols), self.units, side)
 
-    def join(self, windows: Sequence["Capture"]) -> "Capture":
+    def join(self, windows: Sequence["Capture"], axis: int) -> "Capture":
         """Return windows of one size as one capture, in which each follows the last like a scene after a cut."""
         masks = [np.broadcast_to(w.rig.mask[...], (w.measurements.shape[0], *w.rig.mask.shape[1:])) for w in windows]
         sides = [window.side[...] for window in windows if window.side is not None]
-        measurements = np.concatenate([window.measurements[...] for window in windows])
-        rig = replace(self.rig, mask=np.concatenate(masks))
-        return Capture(measurements, rig, self.units, np.concatenate(sides) if sides else None)
+        measurements = np.concatenate([window.measurements[...] for window in windows], axis)
+        rig = replace(self.rig, mask=np.concatenate(masks, axis and axis + 1))
+        return Capture(measurements, rig, self.units, np.concatenate(sides, axis) if sides else None)

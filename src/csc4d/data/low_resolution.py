@@ -37,6 +37,7 @@ class LowResolution:
     factors: tuple[int, int, int]
     sampling: Sampling = "box"
     blur: float = 0.0
+    seamless_axis = 2
 
     def __post_init__(self) -> None:
         if not all(isinstance(factor, int | np.integer) and 1 <= factor <= _MOST_FACTOR for factor in self.factors):
@@ -118,6 +119,6 @@ class LowResolution:
         )
         return replace(self, measurements=np.asarray(self.measurements[frames, :, rows, cols], np.float32))
 
-    def join(self, windows: Sequence["LowResolution"]) -> "LowResolution":
+    def join(self, windows: Sequence["LowResolution"], axis: int) -> "LowResolution":
         """Return windows of one size as one video."""
-        return replace(self, measurements=np.concatenate([window.measurements[...] for window in windows]))
+        return replace(self, measurements=np.concatenate([window.measurements[...] for window in windows], axis))

@@ -29,14 +29,18 @@ class Recording(Protocol):
         """How far from a cut, over ``(frame, row, col)``, the scene is not fully measured."""
 
     @property
+    def seamless_axis(self) -> int:
+        """The axis, of rows or columns, along which windows may be joined."""
+
+    @property
     def sources(self) -> list[Source]:
         """Every array that the result depends on, measurements first."""
 
     def window(self, region: Region) -> Self:
         """Read the recording of a ``(frame, row, col)`` region of the scene."""
 
-    def join(self, windows: Sequence[Self]) -> Self:
-        """Return windows of one size as one recording, one after the other."""
+    def join(self, windows: Sequence[Self], axis: int) -> Self:
+        """Return windows of one size as one recording, one after the other along that axis of the video."""
 
 
 def whole(recording: Recording) -> Region:

@@ -19,12 +19,13 @@ def pilot_sample(recording: R, plan: Plan) -> R:
     if plan.count == 1:
         return recording.window(plan.regions[0])
     lengths = list(plan.lengths)
-    # Windows are joined along frames. Shorter ones than an atom would teach atoms that fit no tile.
-    for _ in range(round(math.log2(_PILOT_WINDOWS)) if lengths[0] >= _ATOM_FRAMES else 0):
+    for _ in range(round(math.log2(_PILOT_WINDOWS))):
         spare = [n / least for n, least in zip(lengths, (6, *(20 + 3 * r for r in recording.reach[1:])), strict=True)]
         axis = int(np.argmax(spare))
         if spare[axis] >= 2 and lengths[axis] >= 2 * recording.grain[axis]:
             lengths[axis] = lengths[axis] // 2 // recording.grain[axis] * recording.grain[axis]
     regions = busiest_first(recording, lengths)
     count = min(len(regions), math.prod(plan.lengths) // math.prod(lengths))
-    return recording.join([recording.window(regions[i * len(regions) // count]) for i in range(count)])
+    windows = [recording.window(regions[i * len(regions) // count]) for i in range(count)]
+    # Short clips that followed each other would teach atoms too long for any tile, so they go side by side.
+    return recording.join(windows, 0 if lengths[0] >= _ATOM_FRAMES else recording.seamless_axis)

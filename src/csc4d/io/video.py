@@ -35,7 +35,7 @@ def open_video(
     source
         A path, a NumPy array, an xarray DataArray with named dimensions, a `Video` or a `Reconstruction`.
     axes
-        The axes in their stored order, such as ``"row,col,band,frame"``. Default: those that the source names, or
+        The axes in their stored order, such as ``row,col,band,frame``. Default: those that the source names, or
         else its format's usual order.
     variable
         Which array to take from a file that holds several.

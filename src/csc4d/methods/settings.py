@@ -17,7 +17,7 @@ _MOST_ITERATIONS, _MOST_ATOMS = 1_000_000, 1024
 
 @dataclass(frozen=True, eq=False)
 class Settings:
-    """The settings of a reconstruction. None is needed. The command takes its options and their help from here.
+    """The settings of a reconstruction. None is needed.
 
     Attributes
     ----------

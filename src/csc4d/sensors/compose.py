@@ -93,7 +93,7 @@ class Padded:
 
     def prox(self, measurements: Array, guess: Array, rho: float) -> Array:
         """Fit the block, and keep the guess elsewhere."""
-        video = namespace(guess).asarray(guess, copy=True)
+        video = namespace(guess).asarray(floats(guess), copy=True)
         video[corner(self.seen)] = prox(self.sensor, measurements, guess[corner(self.seen)], rho)
         return video
 

@@ -148,7 +148,8 @@ def solve(
 
 def _built(settings: Settings, statistics: Statistics, extras: dict[str, Any]) -> Method:
     method: Any = settings.entry.build and settings.entry.build(statistics, settings)
-    return replace(method, **{name: value for name, value in extras.items() if hasattr(method, name)})
+    known = {name: value for name, value in extras.items() if hasattr(method, name)}
+    return replace(method, **known) if known else method
 
 
 def first_estimate(data: NormalisedData, guess: Array | None = None) -> tuple[Array, Statistics]:
