@@ -48,13 +48,18 @@ class _Judge:
         self.rig, self._measurements = sample.rig, sample.measurements[...]
         self._data = NormalisedData(self.rig.operator(), self._measurements, 1.0, share=_HELD_SHARE)
         self.values = pick(self._data.measurements, self._data.held)
+        # A smooth spectrum cannot show the mask in a laser's light, nor can independent bands in a textured scene.
+        smooth, lines = parallel(lambda lines: self.errors(self.rig, lines), (False, True))
+        self._lines = bool(lines.sum() < smooth.sum())
+        self.stated = lines if self._lines else smooth
 
-    def errors(self, rig: Rig) -> np.ndarray:
+    def errors(self, rig: Rig, lines: bool | None = None) -> np.ndarray:
         """Return the held-out pixels' absolute errors, which hot pixels sway less than squares, after a smooth fit."""
         data = copy(self._data)
         data.sensor = rig.operator()
         fit = data.fit(hold=True)
-        video = fit_smooth(fit, fit_means(fit, rig.video_shape(len(self._measurements))), rough=True)
+        means = fit_means(fit, rig.video_shape(len(self._measurements)))
+        video = fit_smooth(fit, means, rough=True, lines=self._lines if lines is None else lines)
         return np.abs(pick(data.predict(video), data.held) - self.values)
 
     def shows_on_grey(self) -> bool:
@@ -91,7 +96,7 @@ def check_rig(capture: Capture) -> RigCheck:
         # A decoy has the mask's statistics and none of its pattern.
         decoy = replace(judge.rig, mask=np.roll(judge.rig.mask[...], (11, 7), axis=(3, 4)))
         rivals = dict(_other_dispersions(judge.rig))
-        stated, blind, *others = parallel(judge.errors, [judge.rig, decoy, *rivals.values()])
+        stated, (blind, *others) = judge.stated, parallel(judge.errors, [decoy, *rivals.values()])
         offset, best = _find_offset(judge, stated, blind)
 
     for change, errors in zip(rivals, others, strict=True):

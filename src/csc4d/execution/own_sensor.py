@@ -22,7 +22,8 @@ class _Watched:
 
     def __init__(self, sensor: Any) -> None:
         self._sensor = sensor
-        vars(self).update({n: getattr(sensor, n) for n in ("gram", "sums", "shared_code") if hasattr(sensor, n)})
+        offered = (name for name in ("gram", "factor", "sums", "shared_code") if hasattr(sensor, name))
+        vars(self).update({name: getattr(sensor, name) for name in offered})
 
     def forward(self, video: Array) -> Array:
         finite(float(abs(measurements := self._sensor.forward(video)).max()))

@@ -1,10 +1,13 @@
 """What the loop gives a method, and what it asks of one."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol
 
+import numpy as np
+
 from csc4d._backend.arrays import Array, Shape
+from csc4d.sensors.metric import data_step
 from csc4d.sensors.protocol import Sensor, Summed, prox
 
 Effort = Literal["preview", "normal", "best"]
@@ -20,10 +23,16 @@ class DataTerm:
 
     sensor: Sensor
     measurements: Array
+    _steps: dict[Any, Callable[[Array], Array]] = field(default_factory=dict, repr=False)
 
-    def prox(self, guess: Array, rho: float) -> Array:
-        """Return the video that minimises the data term plus rho/2 ‖u − guess‖²."""
-        return prox(self.sensor, self.measurements, guess, max(rho, EXACT))
+    def prox(self, guess: Array, rho: float, covariance: np.ndarray | None = None) -> Array:
+        """Return the video that minimises the data term plus rho/2 ‖u − guess‖², in the metric of `covariance`."""
+        if covariance is None:
+            return prox(self.sensor, self.measurements, guess, max(rho, EXACT))
+        if (key := (rho, covariance.tobytes())) not in self._steps:
+            self._steps.clear()
+            self._steps[key] = data_step(self.sensor, self.measurements, covariance, rho)
+        return self._steps[key](guess)
 
     def residual(self, video: Array) -> Array:
         """Return y − H video."""
@@ -48,6 +57,8 @@ class Statistics:
         The smooth fit's rms departure from each band's mean, and its rms difference between neighbouring pixels.
     misfit
         The rms of what the smooth fit leaves unexplained, which bounds the noise.
+    peak
+        The smooth fit's largest departure from a band's mean.
     dispersed
         Whether the bands of a pixel land on different parts of the detector.
     """
@@ -60,6 +71,7 @@ class Statistics:
     contrast: float
     detail: float
     misfit: float
+    peak: float
     dispersed: bool = False
 
 

@@ -35,13 +35,16 @@ def fit_means(fit: DataTerm, shape: Shape) -> Array:
     return grey if doubtful else coloured
 
 
-def fit_smooth(fit: DataTerm, means: Array, *, rough: bool = False) -> Array:
-    """Return the mean of a Gaussian process about `means`, given the measurements. A `rough` one is stiffer."""
+def fit_smooth(fit: DataTerm, means: Array, *, rough: bool = False, lines: bool = False) -> Array:
+    """Return the mean of a Gaussian process about `means`, given the measurements. A `rough` one is stiffer.
+
+    With `lines`, the bands are independent, as for a laser, and each is smoother.
+    """
     frames, bands, rows, cols = means.shape
     shared, summed_frames = shares_code(fit.sensor), sums_of(fit.sensor) == "frames"
-    spectral = decay_matrix(bands, bands * (1.0 if shared else 0.2))
+    spectral = decay_matrix(bands, 0.01 if lines else bands * (1.0 if shared else 0.2))
     temporal = decay_matrix(frames, 8.0 if summed_frames else 1.0)
-    length = 3.0 if shared else 1.3
+    length = 12.0 if lines else 3.0 if shared else 1.3
     covariance = [like(m, means) for m in (temporal, spectral, decay_matrix(rows, length), decay_matrix(cols, length))]
 
     def spread(measurements: Array) -> Array:
@@ -50,10 +53,12 @@ def fit_smooth(fit: DataTerm, means: Array, *, rough: bool = False) -> Array:
     # The gain on the smoothest pattern. The nugget is a fixed share of it, which bounds the condition number.
     gain = rms(fit.sensor.forward(spread(zeros(fit.measurements.shape, means) + 1)))
     weights = conjugate_gradients(
-        lambda y: fit.sensor.forward(spread(y)) + (0.002 if shared and not rough else 0.01) * gain * y,
+        lambda y: (
+            fit.sensor.forward(spread(y)) + (0.001 if lines else 0.002 if shared and not rough else 0.01) * gain * y
+        ),
         fit.residual(means),
         tolerance=1e-2,
-        max_iterations=10 if rough else 25 if shared else 14,
+        max_iterations=20 if lines else 10 if rough else 25 if shared else 14,
     )
     return means + spread(weights)
 
@@ -63,7 +68,7 @@ def statistics_of(fit: DataTerm, smooth: Array, misfit: float) -> Statistics:
     xp, y = namespace(smooth), fit.measurements
     frames, _, rows, cols = smooth.shape
     steps = rms(xp.diff(smooth, axis=2)), rms(xp.diff(smooth, axis=3))
-    contrast = rms(smooth - xp.mean(smooth, axis=(0, 2, 3), keepdims=True))
+    departure = smooth - xp.mean(smooth, axis=(0, 2, 3), keepdims=True)
     coded = sums_of(fit.sensor) == "bands" and y.ndim == 4
     return Statistics(
         shape=tuple(smooth.shape),
@@ -71,8 +76,9 @@ def statistics_of(fit: DataTerm, smooth: Array, misfit: float) -> Statistics:
         shared_code=shares_code(fit.sensor),
         shots=float(y.shape[1]) if coded else math.prod(y.shape) / (frames * rows * cols),
         positive=rms(xp.clip(y, max=0.0)) < 0.1 * rms(y),
-        contrast=max(contrast, FLOOR),
+        contrast=max(rms(departure), FLOOR),
         detail=max(sum(steps) / 2, FLOOR),
         misfit=max(misfit, FLOOR),
+        peak=max(float(xp.max(xp.abs(departure))), FLOOR),
         dispersed=coded and tuple(y.shape[2:]) != (rows, cols),
     )

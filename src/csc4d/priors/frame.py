@@ -8,7 +8,7 @@ import numpy as np
 from csc4d._backend.arrays import Array, like, namespace, zeros
 from csc4d._backend.separable import dct_matrix
 from csc4d._backend.threads import parallel
-from csc4d.priors.patches import Layout, pixels_of
+from csc4d.priors.patches import Layout, patches_at
 
 _SOFTENING = 0.3  # added to magnitudes, in thresholds, before their logarithm is taken
 _CONTEXTS = 8  # patterns of joint activity
@@ -43,8 +43,7 @@ def cosine_atoms(layout: Layout) -> np.ndarray:
 
 
 def _patches(video: Array, corners: Array, layout: Layout, cols: int) -> Array:
-    xp = namespace(video)
-    return xp.reshape(xp.take(video, pixels_of(corners, layout, cols), axis=0), (-1, layout.size))
+    return namespace(video).reshape(patches_at(video, corners, layout, cols), (-1, layout.size))
 
 
 def first_frame(atoms: Array, video: Array, corners: Array, layout: Layout, cols: int, threshold: float) -> Frame:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csc4d._backend.arrays import Array, Shape, namespace, zeros
+from csc4d._backend.arrays import Array, Shape, beside, namespace, zeros
 from csc4d._backend.jit import kernel
 from csc4d._backend.threads import in_shares
 from csc4d.priors.motion import CELL
@@ -24,18 +24,23 @@ class Layout:
     stride: int
 
     @property
+    def pixels(self) -> int:
+        """The pixels in a patch."""
+        return self.frames * self.rows * self.cols
+
+    @property
     def size(self) -> int:
         """The numbers in a patch, which is also the count of atoms."""
-        return self.frames * self.channels * self.rows * self.cols
+        return self.pixels * self.channels
 
 
-def place(layout: Layout, shape: Shape, motion: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def place(layout: Layout, video: Array, motion: np.ndarray, rng: np.random.Generator) -> Array:
     """Return the ``(patch, frame of the patch)`` pixel at each top left corner.
 
     Every frame is covered by a grid with a fresh offset, and each patch is followed from there into the
     neighbouring frames.
     """
-    frames, _, rows, cols = shape
+    frames, _, rows, cols = video.shape
     last = np.array([rows - layout.rows, cols - layout.cols])
     middle = np.array([layout.rows, layout.cols]) // 2
     strides = np.minimum(layout.stride, [layout.rows, layout.cols])
@@ -52,14 +57,20 @@ def place(layout: Layout, shape: Shape, motion: np.ndarray, rng: np.random.Gener
                 moved = track[frame] + motion[way, frame, cell[:, 0], cell[:, 1]]
                 track[frame + steps.step] = np.clip(moved, 0, last)
         corners.append(np.stack([(t * rows + track[t][:, 0]) * cols + track[t][:, 1] for t in sorted(track)], axis=1))
-    return np.concatenate(corners)
+    return beside(np.concatenate(corners), video)
 
 
-def pixels_of(corners: Array, layout: Layout, cols: int) -> Array:
+def _pixels_of(corners: Array, layout: Layout, cols: int) -> Array:
     """Return every pixel of those patches, patch by patch."""
     xp = namespace(corners)
     inside = np.add.outer(np.arange(layout.rows) * cols, np.arange(layout.cols)).ravel()
     return xp.reshape(corners[:, :, None] + xp.asarray(inside, device=corners.device), (-1,))
+
+
+def patches_at(video: Array, corners: Array, layout: Layout, cols: int) -> Array:
+    """Return a copy of those patches, as ``(patch, pixel, channel)``."""
+    xp = namespace(video)
+    return xp.reshape(xp.take(video, _pixels_of(corners, layout, cols), axis=0), (corners.shape[0], -1, video.shape[1]))
 
 
 def overlap_add(patches: Array, weights: Array, corners: Array, layout: Layout, shape: Shape) -> Array:
@@ -71,9 +82,9 @@ def overlap_add(patches: Array, weights: Array, corners: Array, layout: Layout, 
         in_shares(_overlap_add, frames * rows, blocks, weights, corners, cols, total.reshape(-1), mass)
     else:
         # The array API has no scatter-add. This form of PyTorch's adds in a fixed order on a GPU.
-        pixels = (pixels_of(corners, layout, cols),)
-        total.index_put_(pixels, xp.reshape(patches * weights[:, None], (-1, layout.channels)), accumulate=True)
-        mass.index_put_(pixels, xp.repeat(weights, layout.size // layout.channels), accumulate=True)
+        pixels, flat = (_pixels_of(corners, layout, cols),), xp.reshape(patches, (-1, layout.size))
+        total.index_put_(pixels, xp.reshape(flat * weights[:, None], (-1, layout.channels)), accumulate=True)
+        mass.index_put_(pixels, xp.repeat(weights, layout.pixels), accumulate=True)
     total /= mass[:, None]
     return total
 

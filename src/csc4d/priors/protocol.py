@@ -2,15 +2,29 @@
 
 from typing import Any, NamedTuple, Protocol
 
+import numpy as np
+
 from csc4d._backend.arrays import Array
 
 
 class Level(NamedTuple):
-    """How hard to denoise. `noise` is the measurements' own, or 0 if they are exact. `turn` counts the calls."""
+    """How hard to denoise.
+
+    Attributes
+    ----------
+    threshold, noise
+        The size of what should go, and the deviation of the measurements' own noise: 0 if they are exact.
+    turn, progress
+        How many calls came before, and their share of all that will come.
+    covariance
+        That of the errors over bands, if they are not white.
+    """
 
     threshold: float
     noise: float = 0.0
     turn: int = 0
+    progress: float = 0.0
+    covariance: np.ndarray | None = None
 
 
 class Prior(Protocol):
@@ -22,5 +36,5 @@ class Prior(Protocol):
     def denoise(self, model: Any, noisy: Array, estimate: Array, level: Level) -> tuple[Array, Any]:
         """Return the denoised video, and the next model. `estimate` is the best video so far, to find motion in."""
 
-    def atoms(self, model: Any) -> Array | None:
-        """Return the model's dictionary, as ``(atom, frame, band, row, col)``."""
+    def atoms(self, model: Any, video: Array) -> Array | None:
+        """Return the dictionary behind the final `video`, as ``(atom, frame, band, row, col)``."""

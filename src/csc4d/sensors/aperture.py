@@ -8,9 +8,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from csc4d._backend.arrays import Array, Shape, beside, compiled, floats, namespace, zeros
-from csc4d._backend.threads import in_shares
+from csc4d._backend.arrays import Array, Shape, beside, compiled, floats, inner, like, namespace, to_numpy, zeros
+from csc4d._backend.threads import in_shares, parallel
+from csc4d.sensors.banded import BandedGram
 from csc4d.sensors.gram import Gram
+from csc4d.sensors.metric import Factor
 from csc4d.sensors.protocol import Summed, woodbury_prox
 
 
@@ -49,8 +51,11 @@ class CodedAperture:
 
     @cached_property
     def shared_code(self) -> bool:
-        """Whether every band passes the same code."""
-        return len(self.offsets) > 1 and bool(namespace(self.mask).all(self.mask[:1] == self.mask[:1, :, :1]))
+        """Whether the codes of neighbouring bands have more in common than not, as those of one real mask do."""
+        codes = to_numpy(self.mask[0, :, :, :256, :256]).astype(np.float32)
+        codes -= codes.mean(axis=(2, 3), keepdims=True)
+        a, b = codes[:, 1:], codes[:, :-1]
+        return len(self.offsets) > 1 and inner(a, b) >= 0.5 * math.sqrt(inner(a, a) * inner(b, b))
 
     def detector_shape(self, frames: int) -> Shape:
         """Return the shape of the measurements of that many frames."""
@@ -126,6 +131,26 @@ class CodedAperture:
         if not overlap:
             return Gram(total, None, exact)
         return Gram(xp.stack([total[:, shot, shot] for shot in range(shots)], axis=1), total, exact)
+
+    def factor(self, covariance: np.ndarray, weights: Array, rho: float) -> Factor | None:
+        """Factor W H C Hᵀ W + rho, which is banded if the dispersion runs along rows or columns."""
+        _, rows, cols, _ = zip(*self._taps, strict=True)
+        if any(rows) and any(cols):
+            return None
+        shifts, vertical = rows if any(rows) else cols, any(rows)
+        step, mask = math.gcd(*shifts) or 1, like(beside(self.mask.mT if vertical else self.mask, weights), weights)
+        frames, shots, layers, lines, length = mask.shape
+        diagonals = zeros((max(shifts) // step + 1, frames, shots, shots, lines, length + max(shifts)), weights)
+
+        def fill(lag: int) -> None:
+            for (a, *_, first), start in zip(self._taps, shifts, strict=True):
+                for (b, *_, second), shift in zip(self._taps, shifts, strict=True):
+                    if shift == start + lag * step:
+                        near = float(first * second * covariance[a, b]) * mask[:, :, None, a % layers]
+                        diagonals[lag, ..., start : start + length] += near * mask[:, None, :, b % layers]
+
+        parallel(fill, range(diagonals.shape[0]))
+        return Factor(BandedGram(diagonals, step, vertical).factor(weights, rho).solve, exact=True)
 
 
 def _shares(offset: float) -> list[tuple[int, float]]:

@@ -4,8 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
 
+import numpy as np
+
 from csc4d._backend.arrays import Array, Region, Shape, beside, floats, namespace, zeros
 from csc4d.sensors.gram import Gram
+from csc4d.sensors.metric import Factor, factor_of
 from csc4d.sensors.protocol import Sensor, Summed, gram_of, prox, shares_code, sums_of, woodbury_prox
 
 
@@ -73,6 +76,10 @@ class Weighted:
         """W H Hᵀ W."""
         gram = gram_of(self.sensor)
         return gram.weighted(self.weights) if gram else None
+
+    def factor(self, covariance: np.ndarray, weights: Array, rho: float) -> Factor:
+        """Factor the sensor under both weights."""
+        return factor_of(self.sensor, covariance, beside(self.weights, weights) * weights, rho)
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,3 +156,8 @@ class Stacked:
         first = grams[0].diagonal
         diagonals = [zeros(shape, first) + gram.diagonal for gram, shape in zip(grams, self.shapes, strict=True)]
         return Gram(self.join(diagonals), exact=False)
+
+    def factor(self, covariance: np.ndarray, weights: Array, rho: float) -> Factor:
+        """Factor each camera on its own."""
+        factors = [factor_of(s, covariance, w, rho) for s, w in zip(self.sensors, self.split(weights), strict=True)]
+        return Factor(lambda y: self.join([f.solve(part) for f, part in zip(factors, self.split(y), strict=True)]))

@@ -1,5 +1,6 @@
 """What a sensor is, and what follows from `forward` and `adjoint` alone."""
 
+from collections.abc import Callable
 from typing import Literal, Protocol
 
 from csc4d._backend.arrays import Array, floats, namespace
@@ -18,10 +19,12 @@ class Sensor(Protocol):
         See :func:`prox`. Conjugate gradients stand in for it.
     ``gram``
         H Hᵀ as a :class:`Gram`. It gives a quick `prox`, also when pixels are left out.
+    ``factor(covariance, weights, rho)``
+        A :class:`Factor`, for the data step in a metric over bands.
     ``sums``
         What one detector pixel adds up: ``"bands"`` (the default), ``"frames"``, ``"neighbours"`` or ``"nothing"``.
     ``shared_code``
-        True when every band passes the same code, so that only dispersion tells the bands apart.
+        True when neighbouring bands pass much the same code, so that only dispersion tells the bands apart.
     """
 
     def forward(self, video: Array) -> Array:
@@ -66,11 +69,20 @@ def solve_gram(sensor: Sensor, residual: Array, rho: float) -> Array:
     gram = gram_of(sensor)
     if gram and gram.exact:
         return gram.solve(residual, rho)
+    return solve_iteratively(
+        lambda y: sensor.forward(sensor.adjoint(y)) + rho * y, residual, lambda y: gram.solve(y, rho) if gram else y
+    )
+
+
+def solve_iteratively(
+    apply: Callable[[Array], Array], residual: Array, precondition: Callable[[Array], Array]
+) -> Array:
+    """Return the inverse of `apply` times a residual, as precisely as a data step needs it."""
     double = residual.dtype == namespace(residual).float64
     return conjugate_gradients(
-        lambda y: sensor.forward(sensor.adjoint(y)) + rho * y,
+        apply,
         residual,
-        precondition=lambda y: gram.solve(y, rho) if gram else y,
+        precondition=precondition,
         # Solvers call this at every step, with a residual that shrinks: two digits of each correction serve.
         tolerance=1e-10 if double else 1e-2,
         max_iterations=500 if double else 30,

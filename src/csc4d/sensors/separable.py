@@ -1,7 +1,7 @@
 """Cameras that act on each axis on its own: a low-resolution camera, and a grey or RGB one."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import ClassVar
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from csc4d._backend.arrays import Array, like, to_numpy
 from csc4d._backend.separable import transform
 from csc4d.sensors.gram import Gram
+from csc4d.sensors.metric import Factor
 from csc4d.sensors.protocol import Summed, woodbury_prox
 
 
@@ -40,3 +41,11 @@ class Separable:
                 shape = [-1 if i == axis + 1 else 1 for i in range(4)]
                 diagonal = diagonal * like((values**2).sum(axis=1).reshape(shape), matrix)
         return Gram(diagonal, None, exact)
+
+    def factor(self, covariance: np.ndarray, weights: Array, rho: float) -> Factor | None:
+        """Factor a camera that only mixes bands."""
+        if self.matrices[0] is None or any(matrix is not None for matrix in self.matrices[1:]):
+            return None
+        blocks = (response := to_numpy(self.matrices[0])) @ covariance @ response.T
+        gram = Gram(*(like(part[None, ..., None, None], weights) for part in (blocks.diagonal().copy(), blocks)))
+        return Factor(partial(gram.weighted(weights).solve, rho=rho), exact=True)

@@ -4,10 +4,13 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from csc4d._backend.arrays import Array, namespace
 
 _BINS = 6
+_PATCH, _PLATEAU = 64, 1.5  # numbers in a patch, at least; and how uneven the eigenvalues of noise may be
+_FAINTEST = 0.015  # fainter noise is left in, as the scene's own grain
 
 Sample = tuple[np.ndarray, np.ndarray]
 """The prediction and the residual at some pixels."""
@@ -25,6 +28,10 @@ class NoiseLaw:
     def kind(self) -> str:
         """The name that users know."""
         return "poisson" if self.slope else "gaussian"
+
+    def scaled(self, share: float) -> "NoiseLaw":
+        """Return the law with that share of the variance."""
+        return NoiseLaw(math.sqrt(share) * self.deviation, float(share * self.floor), float(share * self.slope))
 
     def weights(self, signal: Array) -> Array | float:
         """Return the weight of each pixel's residual.
@@ -44,6 +51,27 @@ def stated_law(kind: str, snr: float, signal: np.ndarray) -> NoiseLaw:
     if kind == "poisson" and signal.mean() > 0:
         return NoiseLaw(math.sqrt(variance), 0.0, variance / float(signal.mean()))
     return NoiseLaw(math.sqrt(variance), variance)
+
+
+def law_of_picture(video: np.ndarray) -> NoiseLaw | None:
+    """Return the white noise in a ``(frame, band, row, col)`` video, or None if it shows none.
+
+    Noise lifts every eigenvalue of the patches' covariance alike, while those of a scene keep falling.
+    """
+    frames, bands = min(2, len(video)), min(8, video.shape[1])
+    side = min(7, math.ceil(math.sqrt(_PATCH / (frames * bands))), *video.shape[2:])
+    windows, rng = sliding_window_view(video, (frames, bands, side, side)), np.random.default_rng(0)
+    places, size = math.prod(windows.shape[:4]), frames * bands * side**2
+    if places < 5 * size or size < 16:
+        return None
+    chosen = rng.choice(places, min(places, 20_000), replace=False)
+    patches = windows[np.unravel_index(chosen, windows.shape[:4])].reshape(-1, size)
+    lowest = np.maximum(np.linalg.eigvalsh(np.cov(patches.T))[: size // 2], 0)
+    # Chance alone spreads the eigenvalues of noise by this much (Marchenko and Pastur).
+    spread = math.sqrt(size / len(chosen))
+    variance = float(lowest.mean()) / (1 - 0.8 * spread)
+    level = lowest[-1] * (1 - spread) ** 2 < _PLATEAU * lowest[0]
+    return NoiseLaw(math.sqrt(variance), variance) if level and variance > _FAINTEST**2 else None
 
 
 def estimate_laws(held: Sample, fitted: Sample) -> tuple[NoiseLaw, NoiseLaw]:

@@ -56,11 +56,15 @@ class NormalisedData:
         self.sensor, self._weights = sensor, weights / self.gain
         self.measurements = measurements / self.scale * weights
 
-        candidates = np.flatnonzero(self.seen)
+        # Under a fixed mask, another frame would give a held-out pixel away. So all frames hold out the same ones.
+        fixed = gram and self.seen.ndim == 4 and np.shape(gram.diagonal)[-4:-3] == (1,) and sums_of(sensor) == "bands"
+        seen = np.reshape(self.seen, (len(self.seen) if fixed else 1, -1))
+        candidates = np.flatnonzero(seen.any(axis=0))
         # A held-out pixel of a low-resolution video would measure inpainting, and not upscaling.
-        count = 0 if sums_of(sensor) == "neighbours" else min(int(share * len(candidates)), _MOST_HELD)
-        drawn = rng.choice(candidates, 2 * count if count >= _LEAST_HELD else 0, replace=False)
-        self.held, self.probes = (np.sort(half) for half in np.split(drawn, 2))
+        count = 0 if sums_of(sensor) == "neighbours" else int(min(share * len(candidates), _MOST_HELD / len(seen)))
+        drawn = rng.choice(candidates, 2 * count if count * len(seen) >= _LEAST_HELD else 0, replace=False)
+        halves = (np.add.outer(np.arange(len(seen)) * seen.shape[1], np.sort(half)) for half in np.split(drawn, 2))
+        self.held, self.probes = (pixels[seen.flat[pixels]] for pixels in halves)
 
     def predict(self, video: Array) -> Array:
         """Return the measurements that `video` would give."""

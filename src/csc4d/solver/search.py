@@ -1,7 +1,7 @@
 """A path of strengths, and where along it the held-out error is least."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -47,6 +47,7 @@ class Descent:
     knee: Trial | None = None  # the last trial that predicted much better than those before
     stalled: int = 0  # trials in a row that fitted far better than the best one, yet predicted no better
     overfitted: int = 0  # trials in a row that fitted better than the best one, and predicted worse
+    errors: list[float] = field(default_factory=list)  # held out, after each iteration
 
     def strength(self, iteration: int) -> float:
         """Return the strength at that iteration."""
@@ -56,6 +57,7 @@ class Descent:
     def note(self, iteration: int, trial: Trial) -> None:
         """Take in the outcome of that iteration."""
         best, knee = self.best, self.knee
+        self.errors.append(trial.noise_bound.deviation)
         # The first estimates still owe more to where they started than to their strength.
         if best is None or knee is None or iteration - self.start < 1 + 0.08 * (self.stop - self.start):
             best = knee = trial
@@ -64,3 +66,15 @@ class Descent:
         self.stalled = self.stalled + 1 if trial.fit_share < 0.65 * knee.fit_share else 0
         worse = trial.fit_share < 0.85 * best.fit_share and clearly_above(trial.squared_errors, best.squared_errors)
         self.overfitted = self.overfitted + 1 if worse else 0
+
+    def noise_floor(self, trial: Trial) -> NoiseLaw | None:
+        """Return the noise that would remain at a strength of 0, once the strength has halved.
+
+        The squared held-out error is about a + b x strength, and only a is noise.
+        """
+        rate = math.log(self.first / self.last) / max(1, self.stop - self.start)
+        if not rate or len(self.errors) < (lag := math.ceil(math.log(2) / rate)) + 2:
+            return None
+        ratio, before, now = math.exp(rate * lag), *(np.mean(np.square(self.errors[:end][-2:])) for end in (-lag, None))
+        share = min((ratio - before / now) / (ratio - 1), 1.0)
+        return trial.noise.scaled(share) if share > 0 else None

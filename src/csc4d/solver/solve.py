@@ -16,7 +16,7 @@ from csc4d.methods.settings import Settings
 from csc4d.methods.smooth import fit_means, fit_smooth, statistics_of
 from csc4d.sensors.protocol import Sensor
 from csc4d.solver.loop import Run, iterate
-from csc4d.solver.noise import stated_law
+from csc4d.solver.noise import law_of_picture, stated_law
 from csc4d.solver.normalised import NormalisedData
 from csc4d.solver.tuner import Choice, Known, Tuner, TunerState
 
@@ -101,7 +101,7 @@ def solve(
             return Solution(guess * unit, SharedParameters(units, found, None, None), [], "finished", None)
         if shared:
             found = replace(shared.statistics, shape=found.shape)
-            if shared.atoms is not None:
+            if shared.atoms is not None and getattr(_built(settings, found, {}), "learns", True):
                 # The atoms are only a start: frozen, those learned on a sample cost up to 9 dB elsewhere.
                 settings = replace(settings, dictionary=shared.atoms, atom_count=None, atom_shape=None)
         method = _built(settings, found, problem.extras)
@@ -175,6 +175,8 @@ def _known_noise(data: NormalisedData, found: Statistics, guess: Array, settings
     noise = settings.stated_noise()
     if isinstance(noise, Noise):
         return stated_law(noise.kind, noise.snr, to_numpy(data.measurements)[data.seen])
+    if noise == "auto" and found.sums == "neighbours" and data.seen.ndim == 4:
+        return law_of_picture(to_numpy(data.measurements)) or "none"
     if noise == "none" or settings.entry.finds_noise or not len(data.held):
         return noise
     # A weaker model would mistake the detail that it misses for noise.

@@ -3,6 +3,9 @@
 ``search``  The strength falls while a few pixels are held out. If their error stops falling, the fit has met noise.
 ``refine``  A second descent, scaled to that noise, looks for the least held-out error.
 ``settle``  The held-out pixels are released, and the run stays at the chosen strength.
+
+With one shot, held-out error rewards speckle: it still falls while the picture gets worse. Such a method is
+`open_loop`. The search then only measures the noise, and the second descent goes to the strength that it sets.
 """
 
 import math
@@ -86,13 +89,15 @@ class Tuner:
     ) -> None:
         self._data, self._method, self._iterations = data, method, iterations
         self._boost, self._given, self._blind = boost, given, noise == "auto" and not given
+        self._open_loop = getattr(method, "open_loop", False)
         law = given.noise if given else noise if isinstance(noise, NoiseLaw) else None
         first, last = method.search()
         share = _SEARCH
         if given:
-            last, share = given.strength, 2 * _APPROACH if law else _SEARCH
+            last, share = given.strength, 2 * _APPROACH if law and not self._open_loop else _SEARCH
         elif law:
-            last, share = method.refine(law.deviation)[0], _APPROACH
+            high, low = method.refine(law.deviation)
+            last, share = (low, _SEARCH) if self._open_loop else (high, _APPROACH)
         self.restore(TunerState(Descent(max(first, last), last, 0, max(1, round(share * iterations))), law))
 
     def restore(self, state: TunerState) -> None:
@@ -117,9 +122,11 @@ class Tuner:
         if trial := self._trial(descent.strength(iteration), prediction):
             descent.note(iteration, trial)
         ended = iteration + 1 >= descent.stop
-        turned = self._met_noise(ended)
-        if turned or ended:
-            self._end_stage(iteration + 1, trial, turned)
+        if self._open_loop and not self._given:
+            turned = self._follow_noise(iteration + 1, trial, ended)
+        elif turned := (met := self._met_noise(ended)) or ended:
+            self._end_stage(iteration + 1, trial, met)
+        if turned:
             state.trust = state.noise.weights(prediction) if state.noise else 1.0
             self.restore(state)
         return {"held_out_error": trial.held_out_error, "fit_error": trial.fit_error} if trial else {}
@@ -133,6 +140,24 @@ class Tuner:
             for pixels in (data.held, data.probes)
         )
         return Trial(strength, held[1] ** 2, rms(fitted[1]), *estimate_laws(held, fitted))
+
+    def _follow_noise(self, iteration: int, trial: Trial | None, ended: bool) -> bool:
+        """Aim the descent at the noise's own strength as soon as the noise matters. Say whether the stage ended."""
+        state, descent = self.state, self.state.descent
+        if self._blind and state.stage == "search" and trial and (law := descent.noise_floor(trial)):
+            (high, low), now = self._method.refine(law.deviation), descent.strength(iteration - 1)
+            if now <= high:
+                state.noise, state.stage = law, "refine"
+                state.descent = Descent(max(now, low), low, iteration, max(iteration, descent.stop))
+                return True
+        if ended:
+            agreement = self._agreement(trial) if state.noise and trial else float(not state.noise)
+            self._settle(iteration, trial, Choice(self._boost * descent.last, state.noise, agreement))
+        return ended
+
+    def _agreement(self, trial: Trial) -> float:
+        """Faint noise that the fit half follows may be the scene's own grain, so some of it is put back."""
+        return _ramp(trial.fit_share, 0.72, 0.47) * _ramp(trial.noise.deviation, _LOUD, _QUIET) * self._blind
 
     def _met_noise(self, ended: bool) -> bool:
         """Say whether a lower strength would now only fit what cannot be predicted."""
@@ -169,9 +194,9 @@ class Tuner:
             self._settle(iteration, state.descent.best, Choice(self._boost * math.sqrt(high * low), law, 0.0))
 
     def _end_refining(self, iteration: int, best: Trial) -> None:
-        # Faint noise that the fit half follows may be the scene's own grain, so some of it is put back.
-        agreement = _ramp(best.fit_share, 0.72, 0.47) * _ramp(best.noise.deviation, _LOUD, _QUIET) * self._blind
-        choice = Choice(self._boost * best.strength, best.noise if self._blind else self.state.noise, agreement)
+        choice = Choice(
+            self._boost * best.strength, best.noise if self._blind else self.state.noise, self._agreement(best)
+        )
         # If the best predictor nearly interpolates, what it cannot predict is detail, and not noise.
         self._settle(iteration, best, self._exact if self._blind and best.fit_share < 0.5 else choice)
 

@@ -1,0 +1,102 @@
+"""The tuned numbers of the default method. `benchmarks/ablation.py` measures what each part earns."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from csc4d.methods.metric import Metric
+from csc4d.methods.splitting import Phases, Steps
+from csc4d.priors.groups import PatchGroups
+from csc4d.priors.local_spectra import LocalSpectra
+from csc4d.priors.mixture import Shares
+
+
+class Budget(NamedTuple):
+    """What ``--effort`` buys: factors on a preset's length and last threshold, and the size of the frame's work."""
+
+    length: float
+    last: float
+    most_atoms: int
+    cover: float
+    learn_every: int
+
+
+EFFORTS = {
+    "preview": Budget(length=0.43, last=2, most_atoms=300, cover=2.0, learn_every=3),
+    "normal": Budget(length=1, last=1, most_atoms=450, cover=3.2, learn_every=2),
+    "best": Budget(length=2.5, last=1, most_atoms=450, cover=6.0, learn_every=2),
+}
+
+
+@dataclass(frozen=True)
+class Preset:
+    """The settings for one kind of problem.
+
+    Attributes
+    ----------
+    iterations
+        The length of a run at normal effort.
+    first, last
+        The thresholds of the search, over the scene's contrast and over its detail. With a metric they act on its
+        first channel, and so are multiplied by the root of the number of bands.
+    gates
+        The range of thresholds under noise, over its deviation.
+    root
+        If not 0, noise raises the last threshold by this times the geometric mean of its deviation and the detail.
+    shares
+        Who denoises what. Its `loud` is over the scene's detail.
+    looks
+        The shares of the run at which motion is found.
+    positive
+        Whether to keep light from going negative.
+    """
+
+    iterations: int
+    first: float
+    last: float
+    gates: tuple[float, float]
+    steps: Phases
+    shares: Shares
+    local: LocalSpectra = LocalSpectra(
+        (6,), frames=3, cover=3, rank=7, scale=0.7, noisy_scale=1.3, hard=True, surprise=8
+    )
+    groups: PatchGroups = PatchGroups(side=8, stride=8, count=32, scales=(2.2, 0.35), noisy_scale=1.0)
+    metric: Metric | None = None
+    looks: tuple[float, ...] = (0.08, 0.23, 0.47)
+    positive: bool = False
+    root: float = 0.0
+
+
+SEVERAL_SHOTS = Preset(
+    iterations=60,
+    first=2.0,
+    last=0.06,
+    gates=(0.54, 0.33),
+    # Momentum lets a rare spectrum form before the threshold has fallen past it.
+    steps=Phases(Steps(2.0, 0.92, 1.3), Steps(0.015, 0.92, 1.6), 2, early=Steps(0.005, 0.4, 1.1, 0.87), until=0.45),
+    shares=Shares(frame=0.5, loud=0.4),
+)
+ONE_SHOT = Preset(
+    iterations=110,
+    first=3.0,
+    last=0.28,
+    gates=(25.0, 2.5),
+    root=1.5,
+    steps=Phases(Steps(2.5, 0.7, 1.3, 0.7), Steps(0.005, 0.7, 1.3, 0.7), 16),
+    # Atoms that are learned from so few measurements learn the artefacts of the estimate.
+    shares=Shares(frame=0.0),
+    local=LocalSpectra((16, 12, 8, 8), frames=3, cover=2.5, rank=5),
+    metric=Metric(first_decay=0.6, decay=1.1, updates=(0.15, 0.4), share=0.5),
+    positive=True,
+)
+SUMMED_FRAMES = Preset(
+    iterations=100,
+    first=2.0,
+    last=0.3,
+    gates=(1.4, 0.66),
+    steps=Phases(Steps(0.5, 1.0, 1.3), Steps(0.005, 0.8, 1.4, 0.5), 2),
+    shares=Shares(frame=1.0, groups_from=0.72),
+    positive=True,
+)
+UPSCALING = replace(
+    SEVERAL_SHOTS, first=0.8, steps=Phases(*SEVERAL_SHOTS.steps[:3]), shares=Shares(frame=1.0, loud=0.4)
+)

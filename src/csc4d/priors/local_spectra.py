@@ -1,0 +1,136 @@
+"""Local spectra: the detail in a patch lies along a few spectra of its own, and is sparse in cosines along each."""
+
+import math
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from csc4d._backend.arrays import Array, like, namespace, zeros
+from csc4d._backend.separable import dct_matrix
+from csc4d._backend.threads import parallel
+from csc4d.priors import spectra
+from csc4d.priors.patches import Layout, overlap_add, patches_at, place
+from csc4d.priors.protocol import Level
+
+_MOST_CHANNELS = 32
+_BLOCK = 250_000  # numbers that go through the products together, and stay in a core's cache
+_TINY = 1e-20
+
+
+@dataclass(frozen=True)
+class LocalSpectra:
+    """A denoiser that learns nothing beyond each patch.
+
+    Attributes
+    ----------
+    sides, frames, cover
+        A patch's side, in equal stages of the run; its frames; and how many patches lie over each pixel.
+    rank
+        The spectra that a patch keeps.
+    scale, noisy_scale
+        Multiply the threshold, for exact and for noisy measurements.
+    own, slope
+        The share of a coefficient's expected energy that is its own, and how fast the squared threshold rises with
+        the frequency.
+    hard
+        Whether a coefficient is scaled by e² / (e² + 1) of its expected energy e, or by the gentler power of 1.5.
+    surprise
+        Noise would wear a small object down. So a spectrum is kept whole if the patch holds this many times the
+        energy that the scene's covariance gives it.
+    """
+
+    sides: tuple[int, ...]
+    frames: int
+    cover: float
+    rank: int
+    scale: float = 1.0
+    noisy_scale: float = 1.0
+    own: float = 0.7
+    slope: float = 4.0
+    hard: bool = False
+    surprise: float = math.inf
+
+    def denoise(self, noisy: Array, motion: np.ndarray, level: Level, rng: np.random.Generator) -> Array:
+        """Shrink each patch, in the coordinates in which the errors are white."""
+        xp, (frames, _, rows, cols) = namespace(noisy), noisy.shape
+        analysis, synthesis = (like(matrix, noisy) for matrix in _whitening(noisy, level.covariance))
+        side, span = self.sides[int(level.progress * len(self.sides))], min(frames, self.frames)
+        stride = min(side, round(side * math.sqrt(span / self.cover)))
+        layout = Layout(span, analysis.shape[1], min(side, rows), min(side, cols), stride)
+        threshold = (self.noisy_scale if level.noise else self.scale) * level.threshold
+        corners, channels = place(layout, noisy, motion, rng), spectra.to_channels(noisy, analysis / threshold, None)
+        count, rarity = corners.shape[0], None
+        if level.noise and self.surprise < math.inf:
+            rarity = 1 / (self.surprise * xp.var(channels[::3], axis=0)[:, None] + 1e-6)
+        patches = xp.empty((count, layout.pixels, layout.channels), dtype=noisy.dtype, device=noisy.device)
+        block = max(1, _BLOCK // layout.size) if xp is np else count
+
+        def work(start: int) -> None:
+            part = slice(start, start + block)
+            patches[part] = self.shrink(patches_at(channels, corners[part], layout, cols), layout, rarity)
+
+        parallel(work, range(0, count, block))
+        channels = overlap_add(patches, zeros((count,), noisy) + 1, corners, layout, noisy.shape)
+        return spectra.from_channels(channels, synthesis * threshold, noisy.shape)
+
+    def shrink(self, patches: Array, layout: Layout, rarity: Array | None = None) -> Array:
+        """Shrink ``(patch, pixel, channel)`` patches at a threshold of 1. They are overwritten."""
+        xp, (count, pixels, channels) = namespace(patches), patches.shape
+        atoms, frequency = (like(array, patches) for array in _cosines(layout.frames, layout.rows, layout.cols))
+        averaging = zeros((1, pixels), patches) + 1 / pixels
+        mean = averaging @ patches
+        patches -= mean
+        local = leading_spectra(patches.mT @ patches, min(self.rank, channels))
+        codes = xp.reshape(xp.reshape(local @ patches.mT, (-1, pixels)) @ atoms.T, (count, -1, pixels))
+        # A coefficient's expected energy: its own, mixed with (its cosine's) x (its spectrum's share).
+        energy = codes * codes
+        by_spectrum = energy @ averaging.T
+        share = by_spectrum * ((1 - self.own) / (xp.sum(by_spectrum, axis=1, keepdims=True) + _TINY))
+        energy = (share + self.own * xp.eye(codes.shape[1], dtype=codes.dtype, device=codes.device)) @ energy
+        energy *= 1 / (1 + self.slope * frequency)
+        if rarity is not None:
+            energy += (by_spectrum * ((local * local) @ rarity)) ** 2
+        energy *= energy if self.hard else xp.sqrt(energy)
+        energy += 1
+        codes -= codes / energy
+        shrunk = xp.reshape(xp.reshape(codes, (-1, pixels)) @ atoms, codes.shape).mT @ local
+        shrunk += mean
+        return shrunk
+
+
+def leading_spectra(moments: Array, rank: int) -> Array:
+    """Return ``(patch, rank, channel)`` orthonormal rows near each matrix's leading eigenvectors.
+
+    Two steps of subspace iteration serve as well as `eigh`, in a tenth of the time.
+    """
+    xp, channels = namespace(moments), moments.shape[1]
+    rows = like(np.eye(rank, channels) + 0.05 * np.random.default_rng(0).normal(size=(rank, channels)), moments)
+    total = xp.linalg.trace(moments)[:, None, None] + _TINY
+    for _ in range(2):
+        # The shift keeps the rows independent in a patch of one colour.
+        rows = rows @ moments / total + 1e-5 * rows
+        for k in range(rank):
+            row = rows[:, k : k + 1]
+            if k:
+                row -= (row @ rows[:, :k].mT) @ rows[:, :k]
+            row /= xp.sqrt(row @ row.mT) + _TINY
+    return rows
+
+
+def _whitening(video: Array, covariance: np.ndarray | None) -> tuple[Array, Array]:
+    """Return the ``(band, channel)`` matrices to and from white channels, the strongest first."""
+    if covariance is None:
+        basis = spectra.principal_spectra(video[:, :, ::2, ::2], min(video.shape[1], _MOST_CHANNELS))
+        return basis, basis
+    variances, vectors = (part[..., ::-1][..., :_MOST_CHANNELS] for part in np.linalg.eigh(covariance))
+    deviations = np.sqrt(variances / variances[0])
+    return vectors / deviations, vectors * deviations
+
+
+@cache
+def _cosines(frames: int, rows: int, cols: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the DCT of a patch, with one atom in each row, and each atom's spatial frequency."""
+    _, down, across = np.indices((frames, rows, cols)).reshape(3, -1)
+    atoms = np.kron(dct_matrix(frames), np.kron(dct_matrix(rows), dct_matrix(cols)))
+    return atoms.astype(np.float32), np.hypot(down / rows, across / cols).astype(np.float32)
