@@ -62,6 +62,14 @@ def zeros(shape: Shape, other: Array) -> Array:
     return namespace(other).zeros(shape, dtype=other.dtype, device=other.device)
 
 
+def multiply(a: Array, b: Array, out: Array) -> None:
+    """Set `out` to the matrix product."""
+    if isinstance(out, np.ndarray):
+        np.matmul(a, b, out=out)
+    else:
+        out[...] = a @ b
+
+
 def compiled(array: Array) -> bool:
     """Say whether the Numba kernels serve `array`. Every other array takes their plain forms."""
     return isinstance(array, np.ndarray) and array.dtype == np.float32

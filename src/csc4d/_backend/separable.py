@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from csc4d._backend.arrays import Array, floats, like, namespace, to_numpy
-from csc4d._backend.threads import by_pieces
+from csc4d._backend.arrays import Array, floats, like, multiply, namespace, to_numpy
+from csc4d._backend.threads import by_pieces, by_pixels
 
 _STRIP = 128  # outputs of a long axis that are computed together
 
@@ -32,10 +32,13 @@ def transform(video: Array, matrices: Sequence[Array | None]) -> Array:
 
         by_pieces(spatial, planes)
         video = xp.reshape(result, (*video.shape[:2], *size))
-    for axis, matrix in ((1, bands), (0, frames)):
-        if matrix is not None:
-            product = like(matrix, video) @ xp.reshape(video, (*video.shape[: axis + 1], -1))
-            video = xp.reshape(product, (*video.shape[:axis], -1, *video.shape[axis + 1 :]))
+    if bands is not None:
+        spectra, bands = xp.reshape(video, (*video.shape[:2], -1)), like(bands, video)
+        mixed = xp.empty((video.shape[0], bands.shape[0], spectra.shape[2]), dtype=video.dtype, device=video.device)
+        by_pixels(lambda t, at: multiply(bands, spectra[t, :, at], mixed[t, :, at]), video, *mixed.shape[::2])
+        video = xp.reshape(mixed, (*mixed.shape[:2], *video.shape[2:]))
+    if frames is not None:
+        video = xp.reshape(like(frames, video) @ xp.reshape(video, (video.shape[0], -1)), (-1, *video.shape[1:]))
     return video
 
 

@@ -96,6 +96,16 @@ def in_shares(kernel: Callable[..., object], total: int, *arguments: object) -> 
     parallel(lambda i: kernel(total * i // count, total * (i + 1) // count, *arguments), range(count))
 
 
+def by_pixels(work: Callable[[int | slice, slice], object], array: Any, frames: int, pixels: int) -> None:
+    """Call ``work(frame, pixels)`` on runs of each frame that fit a core's cache. PyTorch gets all frames whole."""
+    if not isinstance(array, np.ndarray):
+        work(slice(None), slice(None))
+        return
+    step = max(1024, 2 * _PIECE * frames * pixels // array.size)
+    runs = [(frame, slice(start, start + step)) for frame in range(frames) for start in range(0, pixels, step)]
+    parallel(lambda run: work(*run), runs)
+
+
 def by_pieces(work: Callable[[slice], R], array: Any) -> list[R]:
     """Call `work` on runs of the array's first axis that fit a core's cache. PyTorch gets it whole."""
     count = array.shape[0]

@@ -19,7 +19,7 @@ from csc4d.methods.smooth import fit_means, fit_smooth
 from csc4d.solver.normalised import NormalisedData
 from csc4d.solver.search import clearly_above
 
-_MOST_OFFSET = 2
+_MOST_OFFSET, _GLARE = 2, 30
 _SAMPLE_VOXELS, _HELD_SHARE, _LEAST_HELD = 150_000, 0.15, 150
 _OPPOSITE: dict[Direction, Direction] = {"right": "left", "left": "right", "up": "down", "down": "up"}
 _ADVICE = "If the description is right after all, pass --no-check."
@@ -46,6 +46,10 @@ class _Judge:
 
     def __init__(self, sample: Capture) -> None:
         self.rig, self._measurements = sample.rig, sample.measurements[...]
+        # The smooth fit rings around a highlight, and that would hide the mask's pattern everywhere else.
+        sizes = np.abs(np.nan_to_num(self._measurements))
+        glare = sizes > _GLARE * (np.percentile(sizes, 90) or np.inf)
+        self._measurements, self.glares = np.where(glare, np.float32("nan"), self._measurements), bool(glare.any())
         self._data = NormalisedData(self.rig.operator(), self._measurements, 1.0, share=_HELD_SHARE)
         self.values = pick(self._data.measurements, self._data.held)
         # A smooth spectrum cannot show the mask in a laser's light, nor can independent bands in a textured scene.
@@ -112,7 +116,7 @@ def check_rig(capture: Capture) -> RigCheck:
     patterned, colour = judge.shows_on_grey(), judge.colour()
     if not patterned and colour < 0.3:
         return RigCheck(offset)
-    if len(best) >= 1000 and (patterned or colour > 1.4):
+    if len(best) >= 1000 and not judge.glares and (patterned or colour > 1.4):
         raise MismatchError(
             f"The measurements show no trace of this mask: it misses held-out pixels by {best.mean():.1%}, and a "
             f"scrambled mask by {blind.mean():.1%}. Check that the mask belongs to them, is the right way up, and "

@@ -57,9 +57,9 @@ class Preset:
     steps: Phases
     shares: Shares
     local: LocalSpectra = LocalSpectra(
-        (6,), frames=3, cover=3, rank=7, scale=0.7, noisy_scale=1.3, hard=True, surprise=8
+        (8,), frames=3, cover=3, rank=7, scale=0.9, noisy_scale=1.3, hard=True, surprise=8
     )
-    groups: PatchGroups = PatchGroups(side=8, stride=8, count=32, scales=(2.2, 0.35), noisy_scale=1.0)
+    groups: PatchGroups = PatchGroups(side=8, stride=8, count=32, scales=(2.8, 0.55), noisy_scale=1.0)
     metric: Metric | None = None
     looks: tuple[float, ...] = (0.08, 0.23, 0.47)
     positive: bool = False
@@ -68,14 +68,23 @@ class Preset:
 
 SEVERAL_SHOTS = Preset(
     iterations=60,
-    first=2.0,
-    last=0.06,
-    gates=(0.54, 0.33),
-    # Momentum lets a rare spectrum form before the threshold has fallen past it.
-    steps=Phases(Steps(2.0, 0.92, 1.3), Steps(0.015, 0.92, 1.6), 2, early=Steps(0.005, 0.4, 1.1, 0.87), until=0.45),
-    shares=Shares(frame=0.5, loud=0.4),
+    first=1.2,
+    last=0.07,
+    gates=(0.58, 0.33),
+    steps=Phases(noisy=Steps(2.0, 0.92, 1.3), exact=Steps(0.015, 0.92, 1.6), trust=2),
+    shares=Shares(frame=0.5, loud=1.0),
 )
-ONE_SHOT = Preset(
+# With a single shot, or a small object far brighter than the scene's contrast, the picture needs momentum to form
+# before the threshold has fallen past it.
+SLOW = replace(SEVERAL_SHOTS, steps=SEVERAL_SHOTS.steps._replace(early=Steps(0.005, 0.4, 1.1, 0.87), until=0.5))
+# Noise far above the scene's contrast needs a higher threshold, and shorter patches lest a small object go with it.
+DROWNED = replace(
+    SLOW,
+    gates=(0.85, 0.4),
+    steps=SLOW.steps._replace(noisy=Steps(2.0, 0.5, 1.1, 0.8)),
+    local=replace(SLOW.local, sides=(7,), frames=2, surprise=6),
+)
+SHARED_CODE = Preset(
     iterations=110,
     first=3.0,
     last=0.28,
@@ -94,9 +103,7 @@ SUMMED_FRAMES = Preset(
     last=0.3,
     gates=(1.4, 0.66),
     steps=Phases(Steps(0.5, 1.0, 1.3), Steps(0.005, 0.8, 1.4, 0.5), 2),
-    shares=Shares(frame=1.0, groups_from=0.72),
+    shares=Shares(frame=1.0, groups_from=0.69),
     positive=True,
 )
-UPSCALING = replace(
-    SEVERAL_SHOTS, first=0.8, steps=Phases(*SEVERAL_SHOTS.steps[:3]), shares=Shares(frame=1.0, loud=0.4)
-)
+UPSCALING = replace(SEVERAL_SHOTS, first=0.8, last=0.06, gates=(0.54, 0.33), shares=Shares(frame=1.0))

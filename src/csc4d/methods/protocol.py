@@ -55,10 +55,8 @@ class Statistics:
         Whether the measurements look like light, which is never negative.
     contrast, detail
         The smooth fit's rms departure from each band's mean, and its rms difference between neighbouring pixels.
-    misfit
-        The rms of what the smooth fit leaves unexplained, which bounds the noise.
-    peak
-        The smooth fit's largest departure from a band's mean.
+    misfit, peak
+        The rms of what the smooth fit leaves unexplained, which bounds the noise; and its largest value.
     dispersed
         Whether the bands of a pixel land on different parts of the detector.
     """

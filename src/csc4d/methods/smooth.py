@@ -68,7 +68,7 @@ def statistics_of(fit: DataTerm, smooth: Array, misfit: float) -> Statistics:
     xp, y = namespace(smooth), fit.measurements
     frames, _, rows, cols = smooth.shape
     steps = rms(xp.diff(smooth, axis=2)), rms(xp.diff(smooth, axis=3))
-    departure = smooth - xp.mean(smooth, axis=(0, 2, 3), keepdims=True)
+    contrast = rms(smooth - xp.mean(smooth, axis=(0, 2, 3), keepdims=True))
     coded = sums_of(fit.sensor) == "bands" and y.ndim == 4
     return Statistics(
         shape=tuple(smooth.shape),
@@ -76,9 +76,9 @@ def statistics_of(fit: DataTerm, smooth: Array, misfit: float) -> Statistics:
         shared_code=shares_code(fit.sensor),
         shots=float(y.shape[1]) if coded else math.prod(y.shape) / (frames * rows * cols),
         positive=rms(xp.clip(y, max=0.0)) < 0.1 * rms(y),
-        contrast=max(rms(departure), FLOOR),
+        contrast=max(contrast, FLOOR),
         detail=max(sum(steps) / 2, FLOOR),
         misfit=max(misfit, FLOOR),
-        peak=max(float(xp.max(xp.abs(departure))), FLOOR),
+        peak=float(xp.max(xp.abs(fit.residual(smooth)))),
         dispersed=coded and tuple(y.shape[2:]) != (rows, cols),
     )

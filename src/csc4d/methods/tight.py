@@ -12,11 +12,14 @@ from csc4d.priors.mixture import Mixture
 
 
 def preset_for(job: Statistics) -> presets.Preset:
-    """Choose by what a detector pixel adds up, and by how much of that the shots tell apart."""
+    """Choose by what a detector pixel adds up, by how well the shots tell that apart, and by the smooth fit."""
     if job.sums in ("frames", "neighbours"):
         return presets.SUMMED_FRAMES if job.sums == "frames" else presets.UPSCALING
-    scarce = job.shots < 2 < job.shape[1] / 4 or (job.shared_code and job.shots < 3)
-    return presets.ONE_SHOT if scarce else presets.SEVERAL_SHOTS
+    if job.shared_code and job.shots < max(3, job.shape[1] / 5):
+        return presets.SHARED_CODE
+    if job.misfit > 1.6 * job.contrast:
+        return presets.DROWNED
+    return presets.SLOW if job.shots < 2 or job.peak > 2.4 * job.contrast else presets.SEVERAL_SHOTS
 
 
 def _build(job: Statistics, settings: Settings) -> Splitting:
@@ -30,7 +33,7 @@ def _build(job: Statistics, settings: Settings) -> Splitting:
     looks, positive = tuple(round(look * iterations) for look in preset.looks), preset.positive and job.positive
     prior = Mixture(frame, preset.local, preset.groups, shares, looks, 0.1 * job.detail, positive, settings.seed)
     unit = math.sqrt(job.shape[1]) if preset.metric else 1.0
-    first = max(unit * preset.first * job.contrast, 0.5 * job.peak, 3 * job.detail, 3 * job.misfit)
+    first = max(unit * preset.first * job.contrast, 3 * job.detail, 3 * job.misfit)
     thresholds = first, unit * preset.last * budget.last * job.detail
     root = preset.root**2 * unit * job.detail
     return Splitting(prior, iterations, thresholds, preset.gates, root, preset.steps, preset.metric, shares.frame > 0)

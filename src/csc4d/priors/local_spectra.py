@@ -14,7 +14,7 @@ from csc4d.priors.patches import Layout, overlap_add, patches_at, place
 from csc4d.priors.protocol import Level
 
 _MOST_CHANNELS = 32
-_BLOCK = 250_000  # numbers that go through the products together, and stay in a core's cache
+_BLOCK = 500_000  # numbers that go through the products together, and stay in a core's cache
 _TINY = 1e-20
 
 
@@ -24,8 +24,10 @@ class LocalSpectra:
 
     Attributes
     ----------
-    sides, frames, cover
-        A patch's side, in equal stages of the run; its frames; and how many patches lie over each pixel.
+    sides, frames
+        A patch's side in a still, in equal stages of the run; and its frames, which shorten that side a little.
+    cover
+        How many patches lie over each pixel.
     rank
         The spectra that a patch keeps.
     scale, noisy_scale
@@ -55,7 +57,8 @@ class LocalSpectra:
         """Shrink each patch, in the coordinates in which the errors are white."""
         xp, (frames, _, rows, cols) = namespace(noisy), noisy.shape
         analysis, synthesis = (like(matrix, noisy) for matrix in _whitening(noisy, level.covariance))
-        side, span = self.sides[int(level.progress * len(self.sides))], min(frames, self.frames)
+        span = min(frames, self.frames)
+        side = round(self.sides[int(level.progress * len(self.sides))] / span**0.25)
         stride = min(side, round(side * math.sqrt(span / self.cover)))
         layout = Layout(span, analysis.shape[1], min(side, rows), min(side, cols), stride)
         threshold = (self.noisy_scale if level.noise else self.scale) * level.threshold
@@ -77,24 +80,28 @@ class LocalSpectra:
     def shrink(self, patches: Array, layout: Layout, rarity: Array | None = None) -> Array:
         """Shrink ``(patch, pixel, channel)`` patches at a threshold of 1. They are overwritten."""
         xp, (count, pixels, channels) = namespace(patches), patches.shape
-        atoms, frequency = (like(array, patches) for array in _cosines(layout.frames, layout.rows, layout.cols))
+        atoms, frequency = (like(array, patches) for array in _cosines(layout.rows, layout.cols))
+        frames, area = layout.frames, layout.rows * layout.cols
         averaging = zeros((1, pixels), patches) + 1 / pixels
         mean = averaging @ patches
         patches -= mean
         local = leading_spectra(patches.mT @ patches, min(self.rank, channels))
-        codes = xp.reshape(xp.reshape(local @ patches.mT, (-1, pixels)) @ atoms.T, (count, -1, pixels))
+        codes = xp.reshape(xp.reshape(local @ patches.mT, (-1, area)) @ atoms.T, (count, -1, frames, area))
+        courses = like(dct_matrix(frames), patches)
+        codes = xp.reshape(courses @ codes if frames > 1 else codes, (count, -1, pixels))
         # A coefficient's expected energy: its own, mixed with (its cosine's) x (its spectrum's share).
         energy = codes * codes
         by_spectrum = energy @ averaging.T
         share = by_spectrum * ((1 - self.own) / (xp.sum(by_spectrum, axis=1, keepdims=True) + _TINY))
         energy = (share + self.own * xp.eye(codes.shape[1], dtype=codes.dtype, device=codes.device)) @ energy
-        energy *= 1 / (1 + self.slope * frequency)
+        energy *= xp.tile(1 / (1 + self.slope * frequency), (frames,))
         if rarity is not None:
-            energy += (by_spectrum * ((local * local) @ rarity)) ** 2
+            energy += xp.square(by_spectrum * ((local * local) @ rarity))
         energy *= energy if self.hard else xp.sqrt(energy)
         energy += 1
         codes -= codes / energy
-        shrunk = xp.reshape(xp.reshape(codes, (-1, pixels)) @ atoms, codes.shape).mT @ local
+        codes = courses.T @ xp.reshape(codes, (-1, frames, area)) if frames > 1 else codes
+        shrunk = xp.reshape(xp.reshape(codes, (-1, area)) @ atoms, (count, -1, pixels)).mT @ local
         shrunk += mean
         return shrunk
 
@@ -104,8 +111,8 @@ def leading_spectra(moments: Array, rank: int) -> Array:
 
     Two steps of subspace iteration serve as well as `eigh`, in a tenth of the time.
     """
-    xp, channels = namespace(moments), moments.shape[1]
-    rows = like(np.eye(rank, channels) + 0.05 * np.random.default_rng(0).normal(size=(rank, channels)), moments)
+    xp, start = namespace(moments), np.eye(rank, moments.shape[1])
+    rows = like(start + 0.05 * np.random.default_rng(0).normal(size=start.shape), moments)
     total = xp.linalg.trace(moments)[:, None, None] + _TINY
     for _ in range(2):
         # The shift keeps the rows independent in a patch of one colour.
@@ -129,8 +136,8 @@ def _whitening(video: Array, covariance: np.ndarray | None) -> tuple[Array, Arra
 
 
 @cache
-def _cosines(frames: int, rows: int, cols: int) -> tuple[np.ndarray, np.ndarray]:
+def _cosines(rows: int, cols: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the DCT of a patch, with one atom in each row, and each atom's spatial frequency."""
-    _, down, across = np.indices((frames, rows, cols)).reshape(3, -1)
-    atoms = np.kron(dct_matrix(frames), np.kron(dct_matrix(rows), dct_matrix(cols)))
+    down, across = np.indices((rows, cols)).reshape(2, -1)
+    atoms = np.kron(dct_matrix(rows), dct_matrix(cols))
     return atoms.astype(np.float32), np.hypot(down / rows, across / cols).astype(np.float32)

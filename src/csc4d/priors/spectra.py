@@ -1,7 +1,7 @@
 """The few spectra that explain most of a video."""
 
-from csc4d._backend.arrays import Array, Shape, namespace, rms
-from csc4d._backend.threads import parallel
+from csc4d._backend.arrays import Array, Shape, multiply, namespace, rms
+from csc4d._backend.threads import by_pixels, parallel
 
 
 def principal_spectra(video: Array, count: int) -> Array:
@@ -44,12 +44,17 @@ def _moments(pixels: Array) -> Array:
 
 def to_channels(video: Array, basis: Array, level: Array | None) -> Array:
     """Return the ``(pixel, channel)`` weights of the spectra in `basis`, above `level`."""
-    video = video if level is None else video - level
     xp, (frames, bands, rows, cols) = namespace(video), video.shape
-    return xp.reshape(xp.reshape(video, (frames, bands, rows * cols)).mT @ basis, (-1, basis.shape[1]))
+    pixels = xp.reshape(video if level is None else video - level, (frames, bands, rows * cols))
+    channels = xp.empty((frames, rows * cols, basis.shape[1]), dtype=video.dtype, device=video.device)
+    by_pixels(lambda t, at: multiply(pixels[t, :, at].mT, basis, channels[t, at]), video, frames, rows * cols)
+    return xp.reshape(channels, (-1, basis.shape[1]))
 
 
 def from_channels(channels: Array, basis: Array, shape: Shape) -> Array:
     """Return the video with those weights."""
-    xp = namespace(channels)
-    return xp.reshape(basis @ xp.reshape(channels, (shape[0], -1, basis.shape[1])).mT, shape)
+    xp, (frames, bands, rows, cols) = namespace(channels), shape
+    video = xp.empty((frames, bands, rows * cols), dtype=channels.dtype, device=channels.device)
+    channels = xp.reshape(channels, (frames, rows * cols, -1))
+    by_pixels(lambda t, at: multiply(basis, channels[t, at].mT, video[t, :, at]), video, frames, rows * cols)
+    return xp.reshape(video, shape)
