@@ -100,7 +100,9 @@ def check_rig(capture: Capture) -> RigCheck:
         # A decoy has the mask's statistics and none of its pattern.
         decoy = replace(judge.rig, mask=np.roll(judge.rig.mask[...], (11, 7), axis=(3, 4)))
         rivals = dict(_other_dispersions(judge.rig))
-        stated, (blind, *others) = judge.stated, parallel(judge.errors, [decoy, *rivals.values()])
+        # Fewer bands always suit a laser better, so a rival must win with smooth spectra.
+        trials = [(decoy, None), *((rival, False) for rival in rivals.values())]
+        stated, (blind, *others) = judge.stated, parallel(lambda trial: judge.errors(*trial), trials)
         offset, best = _find_offset(judge, stated, blind)
 
     for change, errors in zip(rivals, others, strict=True):

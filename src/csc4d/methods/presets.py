@@ -93,7 +93,7 @@ SHARED_CODE = Preset(
     steps=Phases(Steps(2.5, 0.7, 1.3, 0.7), Steps(0.005, 0.7, 1.3, 0.7), 16),
     # Atoms that are learned from so few measurements learn the artefacts of the estimate.
     shares=Shares(frame=0.0),
-    local=LocalSpectra((16, 12, 8, 8), frames=3, cover=2.5, rank=5),
+    local=LocalSpectra((16, 12, 8, 8), frames=2, cover=2.5, rank=5),
     metric=Metric(first_decay=0.6, decay=1.1, updates=(0.15, 0.4), share=0.5),
     positive=True,
 )
