@@ -130,10 +130,13 @@ def test_the_values_of_pixels_that_are_left_out_cannot_change_the_result(capture
     assert psnr(results[0].video[2], scene()[2]) > 18
 
 
-@pytest.mark.parametrize("method", ["tight", "csc4d"])
-def test_the_seed_alone_decides_the_result(method, capture):
+@pytest.mark.parametrize(
+    ("method", "sensor"), [("tight", "3d-cassi"), ("tight", "sd-cassi"), ("tight", "cacti"), ("csc4d", "3d-cassi")]
+)
+def test_the_seed_alone_decides_the_result(method, sensor):
     from csc4d._backend.threads import use_threads
 
+    capture = simulate(scene(bands=1 if sensor == "cacti" else 8), sensor)
     first = reconstruct(capture, method=method, seed=3, **QUICK).video
     with use_threads(3):
         assert_array_equal(reconstruct(capture, method=method, seed=3, **QUICK).video, first)
@@ -167,7 +170,7 @@ def test_a_wrong_adjoint_is_refused(rng):
 def test_divergence_is_an_error_and_leaves_no_file(capture, tmp_path, monkeypatch):
     from csc4d.methods.protocol import DataTerm
 
-    monkeypatch.setattr(DataTerm, "prox", lambda self, guess, rho: 10 * guess)
+    monkeypatch.setattr(DataTerm, "prox", lambda self, guess, *_: 10 * guess)
     with pytest.raises(csc4d.DivergenceError, match="diverged"):
         reconstruct(capture, output=tmp_path / "video.npy", **QUICK)
     assert not list(tmp_path.iterdir())

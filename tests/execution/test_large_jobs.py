@@ -109,9 +109,16 @@ def stop_at(count, seen):
     return callback
 
 
-@pytest.mark.parametrize(("method", "share"), [("tight", 2), ("csc4d", 2), ("tv", 2), ("ssr-flow", 2), ("tight", 0.4)])
-def test_a_resumed_run_equals_an_unbroken_one(method, share, tmp_path, monkeypatch):
-    capture = simulate(scene(*WIDE) if share < 1 else scene(), "3d-cassi", noise="poisson:20")
+@pytest.mark.parametrize(
+    ("method", "sensor", "share"),
+    [
+        *((method, "3d-cassi", 2) for method in ("tight", "csc4d", "tv", "ssr-flow")),
+        ("tight", "3d-cassi", 0.4),
+        ("tight", "sd-cassi", 2),
+    ],
+)
+def test_a_resumed_run_equals_an_unbroken_one(method, sensor, share, tmp_path, monkeypatch):
+    capture = simulate(scene(*WIDE) if share < 1 else scene(), sensor, noise="poisson:20")
     options = {"method": method, "memory": share_of(capture, share, method=method), **QUICK}
     unbroken, seen, stop = reconstruct(capture, **options).video, [], 2 if share < 1 else 16
     monkeypatch.setattr(resume, "CHECKPOINT_SECONDS", 0)
@@ -209,11 +216,20 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_result():
     assert_array_equal(remote.video, reconstruct(capture, **options).video)
 
 
-@pytest.mark.parametrize(("method", "noise"), [("tight", None), ("tight", "poisson:20"), ("csc4d", None)])
-def test_tensors_match_numpy(method, noise):
-    torch = pytest.importorskip("torch")
-    capture = simulate(scene(), "c-cassi", noise=noise, codes="overlapping")
+@pytest.mark.parametrize(
+    ("method", "sensor", "noise"),
+    [
+        ("tight", "c-cassi", None),
+        ("tight", "c-cassi", "poisson:20"),
+        ("tight", "sd-cassi", "gaussian:30"),
+        ("tight", "cacti", None),
+        ("csc4d", "c-cassi", None),
+    ],
+)
+def test_tensors_match_numpy(method, sensor, noise):
+    torch, truth = pytest.importorskip("torch"), scene(bands=1 if sensor == "cacti" else 8)
+    capture = simulate(truth, sensor, noise=noise, codes="overlapping")
     tensor = reconstruct(torch.asarray(capture.measurements), capture.rig, method=method, **QUICK).video
     assert (type(tensor), tensor.dtype) == (torch.Tensor, torch.float32)
-    expected = psnr(reconstruct(capture, method=method, **QUICK).video, scene())
-    assert psnr(tensor.numpy(), scene()) == pytest.approx(expected, abs=0.05)
+    expected = psnr(reconstruct(capture, method=method, **QUICK).video, truth)
+    assert psnr(tensor.numpy(), truth) == pytest.approx(expected, abs=0.05)

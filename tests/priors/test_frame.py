@@ -13,7 +13,7 @@ SHAPE, LAYOUT = (3, 2, 9, 11), Layout(frames=2, channels=2, rows=3, cols=4, stri
 
 @pytest.fixture
 def corners(rng):
-    return place(LAYOUT, SHAPE, rng.integers(-2, 3, still(3, 9, 11).shape), rng)
+    return place(LAYOUT, np.zeros(SHAPE), rng.integers(-2, 3, still(3, 9, 11).shape), rng)
 
 
 def pixels(corner):

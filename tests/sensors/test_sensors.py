@@ -7,6 +7,7 @@ from csc4d import Capture, Identity, Rig, Stacked, Weighted, prox
 from csc4d.calibration.moved_mask import moved_mask, with_moved_mask
 from csc4d.data.low_resolution import LowResolution
 from csc4d.sensors.compose import Padded
+from csc4d.sensors.metric import data_step
 from csc4d.sensors.separable import Separable
 
 SHAPE = (2, 3, 4, 6)
@@ -66,6 +67,18 @@ def test_prox_matches_a_dense_solve(name, rho, rng):
     y = rng.normal(size=sensor.forward(guess).shape)
     expected = np.linalg.solve(H.T @ H + rho * np.eye(guess.size), H.T @ y.ravel() + rho * guess.ravel())
     assert_allclose(prox(sensor, y, guess, rho).ravel(), expected, atol=1e-6)
+
+
+@every_sensor
+@pytest.mark.parametrize("weighted", [False, True])
+def test_the_data_step_in_a_metric_matches_a_dense_solve(name, weighted, rng):
+    sensor, guess, root = sensors(np.float64)[name], rng.normal(size=SHAPE), rng.normal(size=(3, 3))
+    y, covariance = rng.normal(size=sensor.forward(guess).shape), root @ root.T + 0.1 * np.eye(3)
+    sensor = Weighted(sensor, rng.random(y.shape) * (rng.random(y.shape) > 0.2)) if weighted else sensor
+    H = as_matrix(sensor.forward, SHAPE)
+    metric = 0.05 * np.kron(np.eye(2), np.kron(np.linalg.inv(covariance), np.eye(4 * 6)))
+    expected = np.linalg.solve(H.T @ H + metric, H.T @ y.ravel() + metric @ guess.ravel())
+    assert_allclose(data_step(sensor, y, covariance, 0.05)(guess).ravel(), expected, atol=1e-6)
 
 
 @every_sensor

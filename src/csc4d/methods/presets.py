@@ -41,7 +41,7 @@ class Preset:
     gates
         The range of thresholds under noise, over its deviation.
     root
-        If not 0, noise raises the last threshold by this times the geometric mean of its deviation and the detail.
+        If not 0, noise adds to the last threshold in quadrature: this times the root of its deviation x the detail.
     shares
         Who denoises what. Its `loud` is over the scene's detail.
     looks
@@ -80,7 +80,7 @@ SLOW = replace(SEVERAL_SHOTS, steps=SEVERAL_SHOTS.steps._replace(early=Steps(0.0
 # Noise far above the scene's contrast needs a higher threshold, and shorter patches lest a small object go with it.
 DROWNED = replace(
     SLOW,
-    gates=(0.85, 0.4),
+    gates=(1.2, 0.4),
     steps=SLOW.steps._replace(noisy=Steps(2.0, 0.5, 1.1, 0.8)),
     local=replace(SLOW.local, sides=(7,), frames=2, surprise=6),
 )
@@ -89,7 +89,7 @@ SHARED_CODE = Preset(
     first=3.0,
     last=0.28,
     gates=(25.0, 2.5),
-    root=1.5,
+    root=1.9,
     steps=Phases(Steps(2.5, 0.7, 1.3, 0.7), Steps(0.005, 0.7, 1.3, 0.7), 16),
     # Atoms that are learned from so few measurements learn the artefacts of the estimate.
     shares=Shares(frame=0.0),

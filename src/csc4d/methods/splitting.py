@@ -74,7 +74,7 @@ class Splitting:
     thresholds, gates
         The range of the search, and the range under noise in units of its deviation.
     root
-        If not 0, noise raises the last threshold by the root of this times its deviation.
+        If not 0, noise raises the square of the last threshold by this times its deviation.
     steps
         The lengths of the steps in each phase.
     metric
@@ -104,7 +104,7 @@ class Splitting:
 
     def refine(self, noise: float) -> tuple[float, float]:
         """Return the range of thresholds under that noise. Below it, noise starts to feed itself."""
-        low = max(self.gates[1] * noise, self.thresholds[1] + math.sqrt(self.root * noise) if self.root else 0)
+        low = max(self.gates[1] * noise, math.sqrt(self.thresholds[1] ** 2 + self.root * noise) if self.root else 0)
         return max(self.gates[0] * noise, low), low
 
     def start(self, fit: DataTerm, guess: Array) -> SplittingState:

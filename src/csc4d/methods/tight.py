@@ -10,8 +10,6 @@ from csc4d.methods.splitting import Splitting
 from csc4d.priors.learned_frame import LearnedFrame
 from csc4d.priors.mixture import Mixture
 
-_PIXELS_PER_ATOM, _LEAST_ATOMS = 50, 64  # more atoms than a small scene can teach would learn its errors
-
 
 def preset_for(job: Statistics) -> presets.Preset:
     """Choose by what a detector pixel adds up, by how well the shots tell that apart, and by the smooth fit."""
@@ -31,8 +29,7 @@ def _build(job: Statistics, settings: Settings) -> Splitting:
     if settings.dictionary is not None:  # a dictionary that is given is always used
         shares = replace(shares, frame=shares.frame or presets.SEVERAL_SHOTS.shares.frame, loud=math.inf)
     learn_every = 0 if settings.freeze else budget.learn_every
-    taught = max(_LEAST_ATOMS, math.prod(job.shape) // job.shape[1] // _PIXELS_PER_ATOM)
-    frame = LearnedFrame(min(budget.most_atoms, taught), budget.cover, learn_every, settings.dictionary)
+    frame = LearnedFrame(budget.most_atoms, budget.cover, learn_every, settings.dictionary)
     looks, positive = tuple(round(look * iterations) for look in preset.looks), preset.positive and job.positive
     prior = Mixture(frame, preset.local, preset.groups, shares, looks, 0.1 * job.detail, positive, settings.seed)
     unit = math.sqrt(job.shape[1]) if preset.metric else 1.0

@@ -12,7 +12,7 @@ from csc4d.priors.frame import Frame, cosine_atoms, first_frame, shrink
 from csc4d.priors.patches import Layout, overlap_add, place
 from csc4d.priors.protocol import Level
 
-_MOST_CHANNELS = 16
+_MOST_CHANNELS, _PIXELS_PER_ATOM = 16, 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,9 @@ class LearnedFrame:
         frames, _, rows, cols = shape
         long = channels > 12 and self.most_atoms >= 27 * channels
         span = min(frames, 3 if long else 2)
-        side = min(8, math.isqrt(self.most_atoms // (span * channels)))
+        # More atoms than a small scene can teach would learn its errors.
+        taught = max(4, math.isqrt(frames * rows * cols // _PIXELS_PER_ATOM // (span * channels)))
+        side = min(8, taught, math.isqrt(self.most_atoms // (span * channels)))
         return span, min(side, rows), min(side, cols)
 
     def start(self, video: Array, motion: np.ndarray, threshold: float) -> FrameModel:

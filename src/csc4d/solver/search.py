@@ -7,6 +7,8 @@ import numpy as np
 
 from csc4d.solver.noise import NoiseLaw
 
+_POWER, _STEADY = 0.7, 3  # of the strength, in the error that is not noise; and the iterations that are looked at
+
 
 @dataclass(frozen=True, eq=False)
 class Trial:
@@ -70,11 +72,13 @@ class Descent:
     def noise_floor(self, trial: Trial) -> NoiseLaw | None:
         """Return the noise that would remain at a strength of 0, once the strength has halved.
 
-        The squared held-out error is about a + b x strength, and only a is noise.
+        The squared held-out error is about a + b x strength^0.7, and only a is noise.
         """
         rate = math.log(self.first / self.last) / max(1, self.stop - self.start)
         if not rate or len(self.errors) < (lag := math.ceil(math.log(2) / rate)) + 2:
             return None
-        ratio, before, now = math.exp(rate * lag), *(np.mean(np.square(self.errors[:end][-2:])) for end in (-lag, None))
+        # The least of the last errors, so that a passing swing is not taken for a floor.
+        before, now = np.mean(np.square(self.errors[:-lag][-_STEADY:])), min(self.errors[-_STEADY:]) ** 2
+        ratio = math.exp(_POWER * rate * lag)
         share = min((ratio - before / now) / (ratio - 1), 1.0)
         return trial.noise.scaled(share) if share > 0 else None

@@ -130,7 +130,9 @@ def solve(
             stopped = "finished"
         choice, trial, video = tuner.state.choice, tuner.state.chosen, run.state.video
         if choice and choice.agreement:
-            video = video + choice.agreement * (tuner.fit.prox(video, _AGREEMENT_RHO) - video)
+            video = video + choice.agreement * (
+                tuner.fit.prox(video, _AGREEMENT_RHO, getattr(run.state, "covariance", None)) - video
+            )
         if problem.polish and stopped != "cancelled":
             video = problem.polish(video)
         atoms = method.atoms(run.state)
