@@ -15,6 +15,7 @@ from csc4d.data.video import Video
 from csc4d.execution.pilot import pilot_sample
 from csc4d.execution.plan import Plan
 from csc4d.io.stored import numbers
+from csc4d.sensors.banded import factor_bytes
 from csc4d.solver.solve import Problem
 
 
@@ -25,6 +26,12 @@ class CaptureTask:
     recording: Capture
     check: bool
     side: list[list[float]] | None
+
+    @property
+    def extra_bytes(self) -> float:
+        """What the data step in a metric adds to the memory of each voxel."""
+        rig = self.recording.rig
+        return factor_bytes(rig.mask.shape[1], rig.shifts) if rig.camera.one_code else 0
 
     def calibrated(self, plan: Plan) -> tuple["CaptureTask", Record]:
         """Check the rig, move its mask, and find the side camera's gains."""

@@ -94,6 +94,7 @@ class SensorTask:
     """A `Task` that takes its sensor as it is."""
 
     recording: OwnSensor
+    extra_bytes = 0.0
 
     def calibrated(self, plan: Plan) -> tuple["SensorTask", Record]:
         """Change nothing."""

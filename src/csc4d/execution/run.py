@@ -63,7 +63,7 @@ def run(job: Job, task: Task) -> Reconstruction | Plan:
 def _plan(job: Job, task: Task) -> Plan:
     voxels, sources = math.prod(task.recording.video_shape), task.recording.sources
     cost = cost_of(job.settings, math.prod(sources[0].shape) / voxels, sum(map(bytes_of, sources)) / voxels)
-    cost = cost._replace(bytes=cost.bytes + getattr(task, "extra_bytes", 0))
+    cost = cost._replace(bytes=cost.bytes + task.extra_bytes)
     memory = default_memory() if job.memory is None else parse_memory(job.memory)
     return make_plan(task.recording, cost, memory, thread_count(), cluster=job.scheduler is not None)
 

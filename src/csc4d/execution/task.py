@@ -22,6 +22,10 @@ class Task(Protocol):
     def recording(self) -> Any:
         """What was measured."""
 
+    @property
+    def extra_bytes(self) -> float:
+        """What it adds to the memory of each voxel, beyond the method's own cost."""
+
     def calibrated(self, plan: Plan) -> tuple[Self, Record]:
         """Return the task with its camera as it really is, and what the record should say of it."""
 

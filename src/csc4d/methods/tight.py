@@ -9,13 +9,14 @@ from csc4d.methods.settings import Settings
 from csc4d.methods.splitting import Splitting
 from csc4d.priors.learned_frame import LearnedFrame
 from csc4d.priors.mixture import Mixture
+from csc4d.sensors.banded import MOST_FACTORED_SHOTS
 
 
 def preset_for(job: Statistics) -> presets.Preset:
     """Choose by what a detector pixel adds up, by how well the shots tell that apart, and by the smooth fit."""
     if job.sums in ("frames", "neighbours"):
         return presets.SUMMED_FRAMES if job.sums == "frames" else presets.UPSCALING
-    if job.shared_code and job.shots < max(3, job.shape[1] / 5):
+    if job.shared_code and job.shots < min(max(3, job.shape[1] / 5), MOST_FACTORED_SHOTS + 1):
         return presets.SHARED_CODE
     if job.misfit > 1.6 * job.contrast:
         return presets.DROWNED

@@ -142,12 +142,14 @@ class CodedAperture:
         frames, shots, layers, lines, length = mask.shape
         diagonals = zeros((max(shifts) // step + 1, frames, shots, shots, lines, length + max(shifts)), weights)
 
+        taps = [(band, shift, share) for (band, _, _, share), shift in zip(self._taps, shifts, strict=True)]
+        landing = {shift: [tap for tap in taps if tap[1] == shift] for shift in shifts}
+
         def fill(lag: int) -> None:
-            for (a, *_, first), start in zip(self._taps, shifts, strict=True):
-                for (b, *_, second), shift in zip(self._taps, shifts, strict=True):
-                    if shift == start + lag * step:
-                        near = float(first * second * covariance[a, b]) * mask[:, :, None, a % layers]
-                        diagonals[lag, ..., start : start + length] += near * mask[:, None, :, b % layers]
+            for a, start, first in taps:
+                for b, _, second in landing.get(start + lag * step, ()):
+                    near = float(first * second * covariance[a, b]) * mask[:, :, None, a % layers]
+                    diagonals[lag, ..., start : start + length] += near * mask[:, None, :, b % layers]
 
         parallel(fill, range(diagonals.shape[0]))
         return Factor(BandedGram(diagonals, step, vertical).factor(weights, rho).solve, exact=True)

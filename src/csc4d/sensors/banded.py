@@ -1,11 +1,23 @@
 """H C Hᵀ behind a prism, for a covariance C over bands. It couples only nearby pixels of one detector line."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from csc4d._backend.arrays import Array, beside, namespace, zeros
 from csc4d._backend.threads import by_pieces
+
+MOST_FACTORED_SHOTS = 4
+"""Above this, the factor takes too much memory to be worth its gain."""
+
+
+def factor_bytes(shots: int, shifts: Sequence[float]) -> float:
+    """Return the peak bytes for each voxel that factoring takes, behind one code and a prism with those shifts."""
+    places = [round(way(shift - min(shifts))) for shift in shifts for way in (math.floor, math.ceil)]
+    lags = max(places) / (math.gcd(*places) or 1) + 1
+    return 24 * shots**2 * lags / len(shifts) if shots <= MOST_FACTORED_SHOTS else 0
 
 
 @dataclass(frozen=True, eq=False)
