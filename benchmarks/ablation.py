@@ -24,6 +24,13 @@ def quality(sensor, grey=False, **options):
     return score
 
 
+def laser_share(video):
+    truth = np.zeros((1, 28, *video.shape[2:]), np.float32)
+    truth[0, 9] = video[0].mean(axis=0)
+    found = csc4d.reconstruct(csc4d.simulate(truth, "sd-cassi", step=2, grey=True, noise="gaussian:34"), check=False)
+    return 100 * found.video[0, 9].sum() / np.abs(found.video).sum()
+
+
 def within(part, **changes):
     return lambda preset: replace(preset, **{part: replace(getattr(preset, part), **changes)})
 
@@ -50,11 +57,17 @@ CASES = {
         {
             "The metric": setting(metric=Metric(0, 0, (), 0)),
             "Learning the metric": within("metric", share=0),
-            "Momentum": stepping(momentum=0),
+            "Momentum and the dual": stepping(momentum=0, leak=0),
             "The dual": stepping(leak=0),
             "Patches that shrink": within("local", sides=(12,)),
-            "Sharing energy among spectra": within("local", own=1),
             "Motion": setting(looks=()),
+        },
+    ),
+    "A laser, % in its band": (
+        laser_share,
+        {
+            "Learning the metric": within("metric", share=0),
+            "Momentum": stepping(momentum=0),
             "Non-negativity": setting(positive=False),
         },
     ),
@@ -72,7 +85,7 @@ CASES = {
     ),
     "`cacti`, dB": (
         quality("cacti", grey=True),
-        {"Groups": within("shares", groups_from=1), "Non-negativity": setting(positive=False)},
+        {"Groups": within("shares", groups_from=1)},
     ),
     "Rare spectrum, % kept": (
         lambda video: 100 * rare_amplitude(video, "tight"),

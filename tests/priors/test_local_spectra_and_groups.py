@@ -37,8 +37,7 @@ def test_local_shrinkage_follows_its_equations(hard, rng):
         detail = patch - patch.mean(axis=0)
         v = leading_spectra((detail.T @ detail)[None], 2)[0]
         c = dctn((detail @ v.T).reshape(2, 3, 4, 2), axes=(0, 1, 2), norm="ortho")
-        separable = (c**2).sum(axis=3, keepdims=True) * (c**2).sum(axis=(0, 1, 2)) / (c**2).sum()
-        e = ((0.7 * c**2 + 0.3 * separable) / (1 + 4 * frequency)) ** (2 if hard else 1.5)
+        e = (c**2 / (1 + 4 * frequency)) ** (2 if hard else 1.5)
         expected = idctn(c * e / (e + 1), axes=(0, 1, 2), norm="ortho").reshape(-1, 2) @ v + patch.mean(axis=0)
         assert_allclose(shrunk, expected, atol=1e-4)
 

@@ -81,8 +81,8 @@ SLOW = replace(SEVERAL_SHOTS, steps=SEVERAL_SHOTS.steps._replace(early=Steps(0.0
 DROWNED = replace(
     SLOW,
     gates=(1.2, 0.4),
-    steps=SLOW.steps._replace(noisy=Steps(2.0, 0.5, 1.1, 0.8)),
-    local=replace(SLOW.local, sides=(7,), frames=2, surprise=6),
+    steps=SLOW.steps._replace(noisy=Steps(2.0, 0.3, 1.0, 0.9)),
+    local=replace(SLOW.local, sides=(6,), frames=2, surprise=4.5),
 )
 SHARED_CODE = Preset(
     iterations=110,
@@ -104,6 +104,5 @@ SUMMED_FRAMES = Preset(
     gates=(1.4, 0.66),
     steps=Phases(Steps(0.5, 1.0, 1.3), Steps(0.005, 0.8, 1.4, 0.5), 2),
     shares=Shares(frame=1.0, groups_from=0.69),
-    positive=True,
 )
 UPSCALING = replace(SEVERAL_SHOTS, first=0.8, last=0.06, gates=(0.54, 0.33), shares=Shares(frame=1.0))

@@ -32,11 +32,10 @@ class LocalSpectra:
         The spectra that a patch keeps.
     scale, noisy_scale
         Multiply the threshold, for exact and for noisy measurements.
-    own, slope
-        The share of a coefficient's expected energy that is its own, and how fast the squared threshold rises with
-        the frequency.
+    slope
+        How fast the squared threshold rises with the spatial frequency.
     hard
-        Whether a coefficient is scaled by e² / (e² + 1) of its expected energy e, or by the gentler power of 1.5.
+        Whether a coefficient is scaled by e² / (e² + 1) of its energy e, or by the gentler power of 1.5.
     surprise
         Noise would wear a small object down. So a spectrum is kept whole if the patch holds this many times the
         energy that the scene's covariance gives it.
@@ -48,7 +47,6 @@ class LocalSpectra:
     rank: int
     scale: float = 1.0
     noisy_scale: float = 1.0
-    own: float = 0.7
     slope: float = 4.0
     hard: bool = False
     surprise: float = math.inf
@@ -89,14 +87,10 @@ class LocalSpectra:
         codes = xp.reshape(xp.reshape(local @ patches.mT, (-1, area)) @ atoms.T, (count, -1, frames, area))
         courses = like(dct_matrix(frames), patches)
         codes = xp.reshape(courses @ codes if frames > 1 else codes, (count, -1, pixels))
-        # A coefficient's expected energy: its own, mixed with (its cosine's) x (its spectrum's share).
         energy = codes * codes
-        by_spectrum = energy @ averaging.T
-        share = by_spectrum * ((1 - self.own) / (xp.sum(by_spectrum, axis=1, keepdims=True) + _TINY))
-        energy = (share + self.own * xp.eye(codes.shape[1], dtype=codes.dtype, device=codes.device)) @ energy
+        protection = 0 if rarity is None else xp.square((energy @ averaging.T) * ((local * local) @ rarity))
         energy *= xp.tile(1 / (1 + self.slope * frequency), (frames,))
-        if rarity is not None:
-            energy += xp.square(by_spectrum * ((local * local) @ rarity))
+        energy += protection
         energy *= energy if self.hard else xp.sqrt(energy)
         energy += 1
         codes -= codes / energy
