@@ -71,12 +71,12 @@ def registered(monkeypatch):
 
 
 def test_a_new_camera_goes_from_simulate_through_tiles_to_a_report(command, tmp_path):
-    truth = scene(2, 6, 48, 120)
+    truth = scene(2, 6, 72, 150)
     np.save("truth.npy", truth)
     assert command("simulate", "truth.npy", "--sensor", "toy", "--shots", 3, "-o", "capture.h5")[0] == 0
     capture = csc4d.open_capture("capture.h5")
     mask = capture.rig.mask[...]
-    by_hand = sum(mask[:, :, 0, :, band : band + 120] * truth[:, band, None] for band in range(6))
+    by_hand = sum(mask[:, :, 0, :, band : band + 150] * truth[:, band, None] for band in range(6))
     assert_allclose(capture.measurements[...], by_hand, rtol=1e-5)
 
     memory = f"{share_of(capture, 0.7) / 1e6}MB"

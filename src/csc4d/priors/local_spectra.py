@@ -16,6 +16,7 @@ from csc4d.priors.protocol import Level
 _MOST_CHANNELS = 32
 _BLOCK = 500_000  # numbers that go through the products together, and stay in a core's cache
 _TINY = 1e-20
+_LEAST_SURPRISE = 0.15  # squared thresholds: without it, noise in a flat scene would count as a surprise
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class LocalSpectra:
         corners, channels = place(layout, noisy, motion, rng), spectra.to_channels(noisy, analysis / threshold, None)
         count, rarity = corners.shape[0], None
         if level.noise and self.surprise < math.inf:
-            rarity = 1 / (self.surprise * xp.var(channels[::3], axis=0)[:, None] + 1e-6)
+            rarity = 1 / (self.surprise * xp.var(channels[::3], axis=0)[:, None] + _LEAST_SURPRISE)
         patches = xp.empty((count, layout.pixels, layout.channels), dtype=noisy.dtype, device=noisy.device)
         block = max(1, _BLOCK // layout.size) if xp is np else count
 
