@@ -80,7 +80,7 @@ SLOW = replace(SEVERAL_SHOTS, steps=SEVERAL_SHOTS.steps._replace(early=Steps(0.0
 # Noise far above the scene's contrast needs a higher threshold, and shorter patches lest a small object go with it.
 DROWNED = replace(
     SLOW,
-    gates=(1.2, 0.4),
+    gates=(1.05, 0.55),
     steps=SLOW.steps._replace(noisy=Steps(2.0, 0.3, 1.0, 0.9)),
     local=replace(SLOW.local, sides=(6,), frames=2, surprise=4.5),
 )

@@ -26,6 +26,7 @@ _SEARCH, _APPROACH, _REFINE, _RELEASE = 0.65, 0.2, 0.25, 0.88
 # Held-out errors, over the rms measurement. Below the first, one that has stopped falling is put down to fine
 # detail. Above the second, even one that still falls is tested for noise.
 _QUIET, _LOUD = 0.01, 0.025
+_FAR = 4  # times the highest strength that suits the noise
 
 
 @dataclass(frozen=True)
@@ -124,7 +125,7 @@ class Tuner:
         ended = iteration + 1 >= descent.stop
         if self._open_loop and not self._given:
             turned = self._follow_noise(iteration + 1, trial, ended)
-        elif turned := (met := self._met_noise(ended)) or ended:
+        elif turned := (met := self._met_noise(iteration, ended)) or ended:
             self._end_stage(iteration + 1, trial, met)
         if turned:
             state.trust = state.noise.weights(prediction) if state.noise else 1.0
@@ -159,12 +160,14 @@ class Tuner:
         """Faint noise that the fit half follows may be the scene's own grain, so some of it is put back."""
         return _ramp(trial.fit_share, 0.72, 0.47) * _ramp(trial.noise.deviation, _LOUD, _QUIET) * self._blind
 
-    def _met_noise(self, ended: bool) -> bool:
+    def _met_noise(self, iteration: int, ended: bool) -> bool:
         """Say whether a lower strength would now only fit what cannot be predicted."""
         descent, patience = self.state.descent, max(2, self._iterations // 25)
         if descent.best is None or not (self._blind or self.state.stage == "refine"):
             return False
         floor = descent.best.noise_bound.deviation
+        if not ended and descent.strength(iteration) > _FAR * self._method.refine(floor)[0]:
+            return False  # such a strength cannot fit that noise, so a rise is a swing of the iterates
         stalled = descent.stalled >= patience and floor > _QUIET
         # A faint rise can be a passing swing of the iterates, so it must last longer.
         return descent.overfitted >= patience * (1 if floor > _QUIET else 3) or stalled or (ended and floor > _LOUD)
