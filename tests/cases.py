@@ -34,3 +34,13 @@ def panning(shift, frames=4, bands=6, size=48, seed=0):
     rng = np.random.default_rng(seed)
     cube = np.tensordot(rng.random((bands, 3)), ndimage.gaussian_filter(rng.random((3, size, size)), (0, 1, 1)), 1)
     return np.float32([np.roll(cube - cube.min(), np.multiply(shift, t), axis=(1, 2)) for t in range(frames)])
+
+
+def error(estimate, truth):
+    return np.linalg.norm(np.asarray(estimate) - truth) / np.linalg.norm(truth)
+
+
+def coarse_mask(rows, cols, seed=0):
+    """Return a grey mask with features 2 pixels wide, as real ones have."""
+    coins = np.random.default_rng(seed).random((rows // 2, cols // 2)) < 0.5
+    return ndimage.gaussian_filter(np.kron(coins, np.ones((2, 2), np.float32)), 0.45)

@@ -1,3 +1,4 @@
+from .api.calibrate import calibrate as calibrate
 from .api.compare import compare as compare
 from .api.convert import convert as convert
 from .api.decode import decode as decode
@@ -12,10 +13,12 @@ from .api.simulate import simulate as simulate
 from .api.sparse_code import SparseCode as SparseCode
 from .api.sparse_code import sparse_code as sparse_code
 from .api.upscale import upscale as upscale
-from .calibration.detector import Calibration as Calibration
+from .data.aberration import Aberration as Aberration
+from .data.calibration import Calibration as Calibration
 from .data.capture import Capture as Capture
 from .data.comparison import Comparison as Comparison
 from .data.encoding import Encoding as Encoding
+from .data.fitted_rig import FittedRig as FittedRig
 from .data.reconstruction import Reconstruction as Reconstruction
 from .data.rig import Rig as Rig
 from .data.video import Video as Video

@@ -169,7 +169,7 @@ def test_a_saved_rig_gives_the_same_capture(command, tmp_path, rng):
     assert "dark" in command("info", "rig.h5")[1]
     assert "leave out --step" in command("import", "y.npy", "--rig", "rig.h5", "--step", "0", "-o", "b.h5")[2]
     with h5py.File("b.h5") as file:
-        assert (file.attrs["format"], file.attrs["version"]) == ("csc4d-capture", 1)
+        assert (file.attrs["format"], file.attrs["version"]) == ("csc4d-capture", 2)
 
 
 @pytest.mark.parametrize(

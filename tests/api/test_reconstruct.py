@@ -215,7 +215,7 @@ def test_a_side_camera_of_unknown_gain_sharpens_a_one_shot_capture():
     truth = scene(1, 8, 48, 48)
     both = simulate(truth, "sd-cassi", side="grey")
     result = reconstruct(replace(both, side=37 * both.side), **QUICK)
-    assert result.record["settings"]["side_gain"][0] == pytest.approx(37, rel=0.03)
+    assert np.sum(result.record["side_camera"]["response"]) == pytest.approx(37, rel=0.03)
     assert psnr(result.video, truth) > psnr(reconstruct(replace(both, side=None), **QUICK).video, truth) + 2
 
 

@@ -24,7 +24,8 @@ def two_prisms(mask, offsets, response):
     """The second prism undoes the first, so band b sees the mask from column b on, and lands where the others do."""
     shifts = [int(col) for _, col in offsets]
     cols = mask.shape[-1] - max(shifts)
-    return csc4d.CodedAperture(np.concatenate([mask[..., s : s + cols] for s in shifts], 2), [(0, 0)] * len(shifts))
+    codes = [mask[:, :, band % mask.shape[2], :, s : s + cols] for band, s in enumerate(shifts)]
+    return csc4d.CodedAperture(np.stack(codes, 2), [(0, 0)] * len(shifts))
 
 
 TOY = Camera(

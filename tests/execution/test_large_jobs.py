@@ -229,7 +229,9 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_result():
 def test_tensors_match_numpy(method, sensor, noise):
     torch, truth = pytest.importorskip("torch"), scene(bands=1 if sensor == "cacti" else 8)
     capture = simulate(truth, sensor, noise=noise, codes="overlapping")
-    tensor = reconstruct(torch.asarray(capture.measurements), capture.rig, method=method, **QUICK).video
+    # With one shot, rounding can move the iteration at which the noise is read off, and so its estimate.
+    options = {"method": method, "noise": noise if noise and sensor == "sd-cassi" else "auto", **QUICK}
+    tensor = reconstruct(torch.asarray(capture.measurements), capture.rig, **options).video
     assert (type(tensor), tensor.dtype) == (torch.Tensor, torch.float32)
-    expected = psnr(reconstruct(capture, method=method, **QUICK).video, truth)
+    expected = psnr(reconstruct(capture, **options).video, truth)
     assert psnr(tensor.numpy(), truth) == pytest.approx(expected, abs=0.05)

@@ -4,7 +4,6 @@ from cases import as_matrix
 from numpy.testing import assert_allclose, assert_array_equal
 
 from csc4d import Capture, Identity, Rig, Stacked, Weighted, prox
-from csc4d.calibration.moved_mask import moved_mask, with_moved_mask
 from csc4d.data.low_resolution import LowResolution
 from csc4d.sensors.compose import Padded
 from csc4d.sensors.metric import data_step
@@ -78,7 +77,7 @@ def test_the_data_step_in_a_metric_matches_a_dense_solve(name, weighted, rng):
     H = as_matrix(sensor.forward, SHAPE)
     metric = 0.05 * np.kron(np.eye(2), np.kron(np.linalg.inv(covariance), np.eye(4 * 6)))
     expected = np.linalg.solve(H.T @ H + metric, H.T @ y.ravel() + metric @ guess.ravel())
-    assert_allclose(data_step(sensor, y, covariance, 0.05)(guess).ravel(), expected, atol=1e-6)
+    assert_allclose(data_step(sensor, y, covariance, 0.05)(y, guess).ravel(), expected, atol=1e-6)
 
 
 @every_sensor
@@ -151,14 +150,3 @@ def test_a_window_keeps_only_pixels_that_its_own_voxels_explain(direction, step,
     kept = np.isfinite(window.measurements)
     assert 0.4 < kept.mean() < 1
     assert_allclose(window.rig.operator().forward(video[1:3, :, 4:17, :15])[kept], window.measurements[kept], atol=1e-5)
-
-
-def test_a_moved_mask_explains_every_pixel_that_it_keeps(rng):
-    wide = rng.random((1, 1, 1, 16, 18)).astype(np.float32)
-    stated, true = Rig("sd-cassi", wide[..., 2:-2, 2:-2], (0, 2, 4)), Rig("sd-cassi", wide[..., 1:-3, 4:], (0, 2, 4))
-    video = rng.random((1, 3, 12, 14)).astype(np.float32)
-    moved = with_moved_mask(Capture(true.operator().forward(video), stated), (1, -2))
-    y = moved.measurements[...]
-    assert np.isfinite(y).mean() > 0.5
-    assert_allclose(moved.rig.operator().forward(video)[np.isfinite(y)], y[np.isfinite(y)], atol=1e-5)
-    assert_allclose(moved_mask(wide, (0, 0.25))[..., 3:9, 5], 0.75 * wide[..., 3:9, 5] + 0.25 * wide[..., 3:9, 4], 1e-6)

@@ -57,6 +57,11 @@ def floats(array: Array) -> Array:
     return array if array.dtype in (xp.float32, xp.float64) else xp.astype(array, xp.float32)
 
 
+def single(values: Any) -> np.ndarray:
+    """Return values in main memory as float32."""
+    return np.asarray(values, np.float32)
+
+
 def zeros(shape: Shape, other: Array) -> Array:
     """Return zeros in the library, device and precision of `other`."""
     return namespace(other).zeros(shape, dtype=other.dtype, device=other.device)

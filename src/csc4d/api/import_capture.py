@@ -2,27 +2,30 @@
 
 from collections import Counter
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
+from numbers import Real
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from csc4d._backend.arrays import Source
 from csc4d._backend.pieces import Callback, finite, watched
-from csc4d.calibration.detector import REASONS, Calibration, calibrated, dropped_exposures, mean_frame
+from csc4d.calibration.detector import REASONS, calibrated, clipping_level, dropped_exposures, lower_bounds, mean_frame
 from csc4d.calibration.masks import check_cut, from_captures, to_scene
+from csc4d.data.calibration import Calibration
 from csc4d.data.capture import Capture
 from csc4d.data.rig import Rig
 from csc4d.errors import InputError
 from csc4d.io.atomic import PathLike, check_output
-from csc4d.io.axes import Axes, Reading, readings
+from csc4d.io.axes import MEASUREMENT_AXES, Axes, Reading, readings
 from csc4d.io.capture import deliver, open_rig, write_rig
+from csc4d.io.cropping import crop_text, cropped, read_crop
 from csc4d.io.optics import Candidate, Optics, candidates, checked, least_doubtful, refuse_beside
 from csc4d.io.sources import check_distinct, files_behind, open_stored
-from csc4d.io.stored import AXES, Stored
+from csc4d.io.stored import AXES
 from csc4d.io.video import open_video
-
-_MEASUREMENT_AXES = ("frame", "shot", "row", "col")
 
 
 def import_capture(
@@ -47,6 +50,7 @@ def import_capture(
     flat: Any = None,
     dead: Any = None,
     saturation: float | None = None,
+    crop: Any = None,
     drop: Collection[int] = (),
     keep_blank: bool = False,
     units: str | None = None,
@@ -91,10 +95,13 @@ def import_capture(
         The mask is raw captures under even light: correct them with `dark` and `flat`, and scale them to one.
     dark, flat
         Frames of the bare detector: `dark` without light, and `flat` under even light. A stack is averaged.
+        `dark` may also be one number of raw counts.
     dead
         A detector frame that is not zero at bad pixels.
     saturation
-        Raw counts at or above this are left out. Default: the largest value of an integer type.
+        Raw counts at or above this are clipped, and count only as lower bounds. Default: it is found.
+    crop
+        The rows and columns of the detector to use, counted from 0, such as 20:680,100:814. The ends are left out.
     drop
         Frames to leave out, counted from 0, such as 3,17.
     keep_blank
@@ -138,9 +145,17 @@ def import_capture(
         code = open_stored(mask, mask_variable, "The mask")
         optics = optics.with_wavelengths_of(code.wavelengths, code.wavelength_unit)
         options, mask_shape = candidates(optics, code, mask_axes), tuple(code.data.shape)
-    raw, chosen = _match(stored, axes, options, mask_shape)
-    calibration = _updated(calibration, saturation, dark=dark, flat=flat, dead=dead)
+    window = calibration.crop if crop is None else read_crop(crop)
+    images = [y._replace(data=cropped(y.data, window)) for y in readings(stored, MEASUREMENT_AXES, axes)]
+    if window and crop is not None and all(y.data.shape[2:] != tuple(np.diff(window)[::2]) for y in images):
+        raise InputError(f"--crop {crop_text(window)} does not lie within images of shape {tuple(stored.data.shape)}.")
+    raw, chosen = _match(
+        images, options, f"{tuple(stored.data.shape)}{', before their crop,' * bool(window)}", mask_shape
+    )
+    calibration = _updated(replace(calibration, crop=window), raw, saturation, dark=dark, flat=flat, dead=dead)
     calibration.check(tuple(raw.shape[2:]))
+    if dark is not None:  # a level that was fitted without these frames is in them
+        chosen = chosen._replace(rig=replace(chosen.rig, dark_level=0.0))
     capture = Capture(raw, _finished(chosen, calibration, raw_mask), stored.units if units is None else units)
     if side is not None:
         capture = replace(capture, side=_side_video(side, side_axes, capture))
@@ -152,22 +167,26 @@ def import_capture(
         if counts.total() == np.prod(raw.shape):
             causes = ", ".join(f"{count:,} {reason}" for reason, count in counts.items() if count)
             raise InputError(f"Every pixel would be left out ({causes}). Check the calibration and the saturation.")
-        return {"left_out": dict(counts), "dropped_frames": np.flatnonzero(dropped.any(axis=1)).tolist()}
+        frames = np.flatnonzero(dropped.any(axis=1)).tolist()
+        return {"left_out": dict(counts), "dropped_frames": frames, "saturation": found.saturation}
 
-    capture = replace(capture, measurements=calibrated(raw, calibration, dropped, counts))
+    # A level that is only found is not saved with the rig, since another capture may be scaled otherwise.
+    found = calibration if calibration.saturation is not None else replace(calibration, saturation=clipping_level(raw))
+    measurements, at_least = calibrated(raw, found, dropped, counts), lower_bounds(raw, found, dropped)
+    capture = replace(capture, measurements=measurements, at_least=at_least, calibration=calibration)
     capture = deliver(capture, output, record, callback)
     if save_rig is not None:
         write_rig(save_rig, capture.rig, calibration)
     return capture
 
 
-def _match(stored: Stored, axes: Axes, options: list[Candidate], mask_shape: object) -> tuple[Source, Candidate]:
+def _match(images: list[Reading], options: list[Candidate], shape: str, mask_shape: object) -> tuple[Source, Candidate]:
     """Return the one pair of readings under which the mask gives measurements of this shape."""
-    pairs = [(reading, option) for reading in readings(stored, _MEASUREMENT_AXES, axes) for option in options]
+    pairs = [(reading, option) for reading in images for option in options]
     fitting = [
         (option.doubt + (not y.usual), (y, option)) for y, option in pairs if _expected(y, option) == y.data.shape
     ]
-    shapes = f"The measurements have shape {tuple(stored.data.shape)} and the mask {mask_shape}"
+    shapes = f"The measurements have shape {shape} and the mask {mask_shape}"
     if not fitting:
         reading, option = min(pairs, key=lambda pair: (_misfit(*pair), pair[1].doubt + (not pair[0].usual)))
         frames, shots, rows, cols = _expected(reading, option)
@@ -177,6 +196,8 @@ def _match(stored: Stored, axes: Axes, options: list[Candidate], mask_shape: obj
             advice = "--axes and --mask-axes"
         else:
             needed = f"needs a detector {rows} high and {cols} wide"
+            larger = np.all(np.greater_equal(reading.data.shape[2:], (rows, cols)))
+            advice += "; if the mask covers only a part, give --crop, or let `csc4d calibrate` find it" * bool(larger)
         depth = f"{len(rig.shifts)} {rig.camera.layers}s"
         raise InputError(f"{shapes}, but with {depth} that {rig.sensor} mask {needed}. Check {advice}.")
     best = least_doubtful(fitting)
@@ -195,14 +216,29 @@ def _misfit(reading: Reading, option: Candidate) -> tuple[bool, int]:
     return option.on_detector, int(np.sum(np.not_equal(_expected(reading, option), reading.data.shape)))
 
 
-def _updated(calibration: Calibration, saturation: float | None, **sources: Any) -> Calibration:
+def _updated(calibration: Calibration, raw: Source, saturation: float | None, **sources: Any) -> Calibration:
     """Replace those parts of a calibration that were given."""
     frames: dict[str, Any] = {} if saturation is None else {"saturation": saturation}
     for name, source in sources.items():
-        if source is not None:
+        if name == "dark" and (level := _number(source)) is not None:
+            frames[name] = np.full(raw.shape[2:], level)
+        elif source is not None:
             stored = open_stored(source, name=f"The {name} frame")
-            frames[name] = mean_frame(readings(stored, ("shot", *AXES), option="`csc4d convert --axes`")[0].data)
+            stack = readings(stored, ("shot", *AXES), option="`csc4d convert --axes`")[0].data
+            frames[name] = mean_frame(cropped(stack, calibration.crop))
     return replace(calibration, **frames)
+
+
+def _number(source: Any) -> float | None:
+    """Return the number that `source` is, unless a file has that name."""
+    if isinstance(source, str) and not Path(source).exists():
+        with suppress(ValueError):
+            source = float(source)
+    if not isinstance(source, Real):
+        return None
+    if not np.isfinite(float(source)):
+        raise InputError(f"A dark level must be a finite number, but is {source}.")
+    return float(source)
 
 
 def _finished(chosen: Candidate, calibration: Calibration, raw_mask: bool) -> Rig:

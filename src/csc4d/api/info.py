@@ -6,7 +6,7 @@ import numpy as np
 
 from csc4d._backend.arrays import Source
 from csc4d._backend.pieces import Callback, pieces, watched
-from csc4d.calibration.detector import Calibration
+from csc4d.data.calibration import Calibration
 from csc4d.data.capture import Capture
 from csc4d.data.reconstruction import Reconstruction
 from csc4d.data.rig import Rig
@@ -103,13 +103,14 @@ def _rig(rig: Rig, callback: Callback | None) -> dict[str, Any]:
         "shifts": list(rig.shifts),
         "direction": rig.direction,
         "response": rig.response and list(rig.response),
+        "fitted": rig.fitted,
         **_wavelengths(rig),
     }
 
 
 def _calibration(calibration: Calibration) -> dict[str, Any]:
     frames = [name for name in ("dark", "flat", "dead") if getattr(calibration, name) is not None]
-    return {"calibration": frames, "saturation": calibration.saturation}
+    return {"calibration": frames, "saturation": calibration.saturation, "crop": calibration.crop}
 
 
 def _capture(capture: Capture, callback: Callback | None) -> dict[str, Any]:

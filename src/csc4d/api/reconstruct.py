@@ -6,16 +6,18 @@ import numpy as np
 
 from csc4d._backend.arrays import Shape, to_numpy
 from csc4d._backend.pieces import Callback
+from csc4d.calibration.side_camera import SideCamera
 from csc4d.cameras.side import side_weights
 from csc4d.data.capture import Capture
 from csc4d.data.rig import Rig
 from csc4d.errors import InputError
+from csc4d.execution.batch import run_batch
 from csc4d.execution.capture_task import CaptureTask
 from csc4d.execution.job import Job
 from csc4d.execution.own_sensor import OwnSensor, SensorTask
 from csc4d.execution.run import run
 from csc4d.io.atomic import PathLike
-from csc4d.io.capture import open_capture
+from csc4d.io.capture import is_capture, open_capture, open_rig, with_rig
 from csc4d.io.sources import is_path, is_xarray, open_stored
 from csc4d.io.tables import per_band
 from csc4d.methods.protocol import Effort, TimeBasis
@@ -27,7 +29,10 @@ def reconstruct(
     capture: Any,
     sensor: Sensor | Rig | None = None,
     *,
+    rig: PathLike | Rig | None = None,
+    each: bool = False,
     weights: Any = None,
+    uncertainty: bool = False,
     check: bool = True,
     side_response: Any = None,
     method: str = Settings.method,
@@ -60,13 +65,19 @@ def reconstruct(
         A `Capture` or its path. With a `sensor`, the measurements: NumPy, xarray or PyTorch.
     sensor
         Python only: a `Rig`, or any object with `forward` and `adjoint`.
+    rig
+        A saved rig. It replaces a capture's own, or lets `capture` be the camera's own file.
+    each
+        Recover each of several files to NAME.h5 in the folder `output`, and list them in summary.csv. The same call
+        goes on where it stopped.
+    uncertainty
+        Also map the expected error, which takes twice the time. It is written as NAME-uncertainty.
     weights
         Python only, with a sensor of your own: a weight for each measurement. Zero leaves it out, as NaN does.
     check
-        First test the rig against the measurements, and correct an offset of the mask.
+        Fit the rig to the measurements. Without it, the rig is taken exactly as stated.
     side_response
-        The side camera's ``(channel, band)`` sensitivities, up to a gain for each channel. Default: flat for grey,
-        and three bells for RGB.
+        The side camera's ``(channel, band)`` sensitivities, up to a gain for each channel. Default: fitted.
     dry_run
         Give the plan, with its memory and time, and do nothing more.
     output
@@ -91,6 +102,7 @@ def reconstruct(
     Returns
     -------
     Reconstruction
+        With `each`, the rows of the summary instead.
 
     Raises
     ------
@@ -103,15 +115,20 @@ def reconstruct(
     >>> reconstruct(capture, effort="preview").video.shape
     (2, 8, 24, 24)
     """
-    job = Job.checked(locals(), capture, side_response)
+    if each:
+        return run_batch(reconstruct, capture, {k: v for k, v in locals().items() if k not in ("capture", "each")})
+    job = Job.checked(locals(), capture, side_response, rig)
     if job.settings.entry.build is None:
         raise InputError(f"The method {method} only upscales. Choose another.")
+    if sensor is not None and rig is not None:
+        raise InputError("Give a sensor or a rig, and not both.")
     if sensor is not None and not isinstance(sensor, Rig):
         return run(job, SensorTask(OwnSensor.checked(sensor, job.device.put(capture), weights)))
     if weights is not None:
         raise InputError("Weights need a sensor, such as rig.operator(). In a capture, NaN leaves a pixel out.")
-    capture = _as_capture(capture, sensor)
-    return run(job, CaptureTask(capture, check, _side_response(capture, side_response)))
+    capture = _as_capture(capture, sensor) if rig is None else _through(capture, rig)
+    response = _side_response(capture, side_response)
+    return run(job, CaptureTask(capture, check, SideCamera(response) if response else None, side_response is None))
 
 
 def _as_capture(source: Any, rig: Rig | None) -> Capture:
@@ -124,6 +141,14 @@ def _as_capture(source: Any, rig: Rig | None) -> Capture:
 
         return import_capture(source, rig=rig)
     return Capture(to_numpy(source), rig)
+
+
+def _through(source: Any, rig: PathLike | Rig) -> Capture:
+    from csc4d.api.import_capture import import_capture
+
+    if is_capture(source):
+        return with_rig(open_capture(source), rig if isinstance(rig, Rig) else open_rig(rig)[0])
+    return import_capture(source, rig=rig)
 
 
 def _side_response(capture: Capture, given: Any) -> list[list[float]] | None:

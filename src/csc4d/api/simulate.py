@@ -1,6 +1,7 @@
 """`simulate`: what a compressive camera would record of a known video."""
 
 import math
+from collections import Counter
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -10,9 +11,12 @@ import numpy as np
 from csc4d._backend.arrays import Shape, Source
 from csc4d._backend.memory import check_memory
 from csc4d._backend.pieces import Callback, Lazy, bytes_of, finite, stacked
+from csc4d.calibration.detector import calibrated, lower_bounds
+from csc4d.calibration.flaws import flawed, with_outliers
 from csc4d.cameras import camera_named
 from csc4d.cameras.camera import Design
 from csc4d.cameras.side import side_weights
+from csc4d.data.calibration import Calibration
 from csc4d.data.capture import Capture
 from csc4d.data.noise import Noise
 from csc4d.data.rig import Rig
@@ -46,6 +50,13 @@ def simulate(
     mask_axes: Axes = None,
     rig: PathLike | Rig | None = None,
     side: str | None = None,
+    mask_shift: Any = None,
+    mask_blur: Any = None,
+    mask_rotation: float | None = None,
+    dark: float | None = None,
+    saturation: float | None = None,
+    hot_pixels: int = 0,
+    cosmic_rays: int = 0,
     axes: Axes = None,
     variable: str | None = None,
     output: PathLike | None = None,
@@ -83,6 +94,17 @@ def simulate(
         A saved rig, in place of `sensor`, the codes and the optics.
     side
         Add a ``grey`` or ``rgb`` side camera, with the same kind and SNR of noise.
+    mask_shift, mask_blur
+        Flaws that the capture is not told of: pixels down and across, such as 0.5,1. Four numbers give those in
+        the first band and then in the last. The blur is a Gaussian's deviation.
+    mask_rotation
+        Degrees clockwise, likewise untold.
+    dark
+        A level that is added to every measurement, untold.
+    saturation
+        The level at which the detector clips.
+    hot_pixels, cosmic_rays
+        How many pixels read far too much: in every exposure, or in one.
     axes, variable
         How to read `video`: see `open_video`.
     output
@@ -135,13 +157,22 @@ def simulate(
             + (", or a multiple of those frames." * (rig.mask.shape[0] == 1) or ".")
         )
     truth = finite(scene.data, "The video")
-    measurements = _sensed(truth, rig)
+    actual = flawed(rig, mask_shift, mask_blur, mask_rotation, dark)
+    measurements = _sensed(truth, actual)
     second = None if side is None else _side_video(truth, side_weights(side, shape[1], rig.wavelengths))
     if noisy is not None:
         measurements = noisy.added_to(measurements, (seed, 1), callback)
         second = second and noisy.added_to(second, (seed, 2), callback)
+    lit = with_outliers(measurements, hot_pixels, cosmic_rays, seed)
+    capture = Capture(Lazy(lit.shape, lit.dtype, lambda at: lit[at] + actual.dark_level), rig, scene.units, second)
+    if saturation is not None:
+        detector, raw = Calibration(saturation=saturation), capture.measurements
+        detector.check(raw.shape[2:])
+        kept = np.zeros(raw.shape[:2], bool)
+        at_least = lower_bounds(raw, detector, kept)
+        capture = replace(capture, measurements=calibrated(raw, detector, kept, Counter()), at_least=at_least)
     record = {"simulated": True, "seed": int(seed), "noise": noise}
-    return deliver(Capture(measurements, rig, scene.units, second), output, lambda: record, callback)
+    return deliver(capture, output, lambda: record, callback)
 
 
 def _random_mask(

@@ -2,72 +2,16 @@
 
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from csc4d._backend.arrays import Region, Source
 from csc4d._backend.pieces import Lazy, pieces
+from csc4d.data.calibration import Calibration
 from csc4d.errors import InputError
 
 REASONS = ("dropped", "not finite", "dead", "saturated")
-# A pixel that answers a flat field with less than this share of the median is dead.
-_DEAD_BELOW = 0.05
-
-
-@dataclass(frozen=True, eq=False)
-class Calibration:
-    """What is known of a detector. Each frame is ``(row, col)``.
-
-    Attributes
-    ----------
-    dark
-        Raw counts without light.
-    flat
-        Raw counts of the bare detector under even light.
-    dead
-        Not zero where a pixel is known to be bad.
-    saturation
-        Raw counts at or above this are clipped.
-    """
-
-    dark: np.ndarray | None = None
-    flat: np.ndarray | None = None
-    dead: np.ndarray | None = None
-    saturation: float | None = None
-
-    def check(self, plane: tuple[int, ...]) -> None:
-        """Refuse frames that do not belong to a detector of that ``(row, col)`` shape."""
-        for name, frame in (("dark frame", self.dark), ("flat frame", self.flat), ("dead-pixel map", self.dead)):
-            if frame is not None and frame.shape != plane:
-                raise InputError(f"The {name} has shape {frame.shape}, but the detector is {plane}.")
-        if self.saturation is not None and np.isnan(self.saturation):
-            raise InputError("The saturation level must be a number of raw counts.")
-
-    @cached_property
-    def gain(self) -> np.ndarray | None:
-        """Each pixel's response, relative to the median. It is NaN where the flat frame shows none."""
-        if self.flat is None:
-            return None
-        light = self.flat - (0 if self.dark is None else self.dark)
-        finite = light[np.isfinite(light)]
-        if not finite.size or not (median := np.median(finite)) > 0:
-            raise InputError("The flat frame is no brighter than the dark frame. Check that they are not swapped.")
-        return np.where(np.isfinite(light) & (light > _DEAD_BELOW * median), light / median, np.nan)
-
-    def correct(self, raw: np.ndarray, window: Region) -> np.ndarray:
-        """Return (raw − dark) / gain for a ``(row, col)`` window of the detector. A bad pixel gives NaN."""
-        # Floats first: unsigned counts would wrap around below the dark level.
-        values = raw.astype(np.result_type(raw.dtype, np.float32))
-        with np.errstate(invalid="ignore"):
-            if self.dark is not None:
-                values -= self.dark[window]
-            if self.gain is not None:
-                values /= self.gain[window]
-        if self.dead is not None:
-            values[..., self.dead[window] != 0] = np.nan
-        return values
+_LEAST_PILE, _NEAR_TOP = 4, 0.03
 
 
 def mean_frame(stack: Source) -> np.ndarray:
@@ -94,11 +38,37 @@ def dropped_exposures(raw: Source, named: Collection[int], *, keep_blank: bool) 
     return dropped
 
 
+def clipping_level(raw: Source) -> float | None:
+    """Return the largest count, if the detector clips there: it is its type's largest, or readings pile up on it."""
+    top = max(np.max(values, where=np.isfinite(values), initial=0) for _, values in pieces(raw))
+    if raw.dtype.kind in "iu" and top == np.iinfo(raw.dtype).max:
+        return float(top)
+    pile, near = 0, np.zeros(0)
+    for _, values in pieces(raw) if top > 0 else ():
+        pile += int(np.count_nonzero(values == top))
+        near = np.append(near, values[(values < top) & (values > (1 - _NEAR_TOP) * top)])
+    # A flat white patch that is filmed without noise also piles up, but no readings lie just below it.
+    counts = np.unique(near, return_counts=True)[1]
+    return float(top) if len(counts) >= 3 and pile >= _LEAST_PILE + 3 * counts.max() else None
+
+
+def lower_bounds(raw: Source, calibration: Calibration, dropped: np.ndarray) -> Lazy | None:
+    """Return the least that each clipped measurement can be, and NaN elsewhere. None if nothing is clipped."""
+    level = calibration.saturation
+    if level is None or not any((values >= level).any() for _, values in pieces(raw)):
+        return None
+
+    def read(region: Region) -> np.ndarray:
+        block = np.asarray(raw[region])
+        clipped = (block >= level) & np.isfinite(block) & ~dropped[region[:2]][..., None, None]
+        return np.where(clipped, calibration.correct(np.full(block.shape[2:], level), region[2:]), np.nan)
+
+    return Lazy(tuple(raw.shape), np.dtype(np.float32), read)
+
+
 def calibrated(raw: Source, calibration: Calibration, dropped: np.ndarray, counts: Counter[str]) -> Lazy:
     """Return float32 measurements, NaN where left out. Reading them adds those pixels to `counts`, by `REASONS`."""
     level = calibration.saturation
-    if level is None and raw.dtype.kind in "iu":
-        level = np.iinfo(raw.dtype).max
 
     def read(region: Region) -> np.ndarray:
         block = np.asarray(raw[region])

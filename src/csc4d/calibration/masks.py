@@ -6,7 +6,7 @@ import numpy as np
 
 from csc4d._backend.arrays import Region, Source
 from csc4d._backend.pieces import Lazy, pieces, shape_of
-from csc4d.calibration.detector import Calibration
+from csc4d.data.calibration import Calibration
 from csc4d.data.rig import Rig
 from csc4d.errors import InputError
 

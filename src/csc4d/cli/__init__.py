@@ -13,7 +13,7 @@ from csc4d.cli.options import with_options
 from csc4d.errors import Csc4dError
 
 # Each is a function in the module of its name.
-_VERBS = "demo simulate import_ reconstruct upscale encode decode compare report info convert"
+_VERBS = "demo simulate import_ calibrate reconstruct upscale encode decode compare report info convert"
 
 
 def _version(asked: bool) -> None:

@@ -4,9 +4,11 @@ import json
 import math
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
-from csc4d.data.record import Record, record_lines
+from csc4d.data.record import Record, percent, record_lines
+from csc4d.data.rig_words import rig_sentences
 
 _VIDEO, _DETECTOR, _MASK = ("frame", "band"), ("frame", "shot"), ("frame", "shot", "band")
 
@@ -24,6 +26,14 @@ def print_capture(facts: dict[str, Any], *written: str | None) -> None:
 def print_result(result: Any, written: str | None) -> None:
     """Print a result, or the plan of a dry run."""
     print(f"{result}\nWrote {written}" if hasattr(result, "stopped") else result)
+
+
+def print_batch(rows: Sequence[dict[str, Any]], folder: str | None) -> None:
+    """Print a line for each file of a batch."""
+    for row in rows:
+        error = "" if row["estimated_error"] is None else f"estimated error {percent(row['estimated_error'])}. "
+        print(_printable(f"{row['file']}: {row['status']}, {error}{row['message']}".rstrip(", .")))
+    print(f"Wrote {Path(folder or '', 'summary.csv')}")
 
 
 def _printable(text: object) -> str:
@@ -54,6 +64,10 @@ def _lines(facts: dict[str, Any]) -> Iterator[tuple[str, object]]:
         yield "Response", _list(facts["response"])
     if facts.get("calibration"):
         yield "Calibration", ", ".join(facts["calibration"])
+    if facts.get("crop"):
+        yield "Crop", "{}:{},{}:{}".format(*facts["crop"])
+    if facts.get("fitted"):
+        yield "Rig", " ".join(rig_sentences(facts["fitted"]))
     for key in ("units", "side", "saturation", "noise", "version"):
         if facts.get(key):
             yield key.capitalize(), facts[key]

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from csc4d._backend.arrays import Region, Shape, Source
+from csc4d.data.calibration import Calibration
 from csc4d.data.rig import Rig
 from csc4d.errors import InputError
 
@@ -25,12 +27,18 @@ class Capture:
         The units of the measurements, which the video inherits.
     side
         ``(frame, 1 or 3, row, col)`` grey or RGB video from a second camera, registered to the scene.
+    at_least
+        Shaped like the measurements: the lower bound of each that was clipped, and NaN elsewhere.
+    calibration
+        What the raw counts were corrected with.
     """
 
     measurements: Source
     rig: Rig
     units: str = ""
     side: Source | None = None
+    at_least: Source | None = None
+    calibration: Calibration | None = None
 
     def __post_init__(self) -> None:
         rig, shape = self.rig, tuple(self.measurements.shape)
@@ -43,6 +51,8 @@ class Capture:
                 f"{len(rig.shifts)} bands gives {expected}: a detector {expected[2]} high and {expected[3]} wide. "
                 "Check the sensor, mask, bands, step and direction."
             )
+        if self.at_least is not None and tuple(self.at_least.shape) != shape:
+            raise InputError(f"The lower bounds have shape {tuple(self.at_least.shape)}, but the measurements {shape}.")
         if self.side is not None:
             frames, _, rows, cols = self.video_shape
             if not rig.camera.spectral:
@@ -76,7 +86,7 @@ class Capture:
     @property
     def sources(self) -> list[Source]:
         """The arrays, measurements first."""
-        return [source for source in (self.measurements, self.rig.mask, self.side) if source is not None]
+        return [source for source in (self.measurements, self.rig.mask, self.side, self.at_least) if source is not None]
 
     def window(self, region: Region) -> "Capture":
         """Read the capture of the ``(frame, row, col)`` region of the scene.
@@ -86,18 +96,25 @@ class Capture:
         frames, rows, cols = region
         exposures, everything = slice(frames.start // self.grain[0], frames.stop // self.grain[0]), slice(None)
         plane = [slice(part.start, part.stop + reach) for part, reach in zip((rows, cols), self.reach[1:], strict=True)]
-        measurements = np.array(self.measurements[exposures, everything, *plane], np.float32)
-        for axis, part, reach in zip((2, 3), (rows, cols), self.reach[1:], strict=True):
-            lines = np.moveaxis(measurements, axis, 0)
-            lines[: reach if part.start else 0] = np.nan
-            lines[len(lines) - (reach if part.stop < self.video_shape[axis] else 0) :] = np.nan
+
+        def cut(source: Source) -> np.ndarray:
+            values = np.array(source[exposures, everything, *plane], np.float32)
+            for axis, part, reach in zip((2, 3), (rows, cols), self.reach[1:], strict=True):
+                lines = np.moveaxis(values, axis, 0)
+                lines[: reach if part.start else 0] = np.nan
+                lines[len(lines) - (reach if part.stop < self.video_shape[axis] else 0) :] = np.nan
+            return values
+
         side = None if self.side is None else np.asarray(self.side[frames, everything, rows, cols], np.float32)
-        return Capture(measurements, self.rig.window(exposures, rows, cols), self.units, side)
+        at_least = None if self.at_least is None else cut(self.at_least)
+        return Capture(cut(self.measurements), self.rig.window(exposures, rows, cols), self.units, side, at_least)
 
     def join(self, windows: Sequence["Capture"], axis: int) -> "Capture":
         """Return windows of one size as one capture, in which each follows the last like a scene after a cut."""
         masks = [np.broadcast_to(w.rig.mask[...], (w.measurements.shape[0], *w.rig.mask.shape[1:])) for w in windows]
-        sides = [window.side[...] for window in windows if window.side is not None]
-        measurements = np.concatenate([window.measurements[...] for window in windows], axis)
-        rig = replace(self.rig, mask=np.concatenate(masks, axis and axis + 1))
-        return Capture(measurements, rig, self.units, np.concatenate(sides, axis) if sides else None)
+        joined: dict[str, Any] = {
+            name: np.concatenate([getattr(window, name)[...] for window in windows], axis)
+            for name in ("measurements", "side", "at_least")
+            if getattr(self, name) is not None
+        }
+        return replace(windows[0], rig=replace(windows[0].rig, mask=np.concatenate(masks, axis and axis + 1)), **joined)

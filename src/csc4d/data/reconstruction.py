@@ -30,7 +30,9 @@ class Reconstruction:
     wavelengths, wavelength_unit, units
         As for a `Video`.
     rig
-        The rig that the run used, with any correction. None if there was no rig.
+        The rig that the run used, as it was fitted. None if there was no rig.
+    uncertainty
+        The expected rms error at each ``(frame, row, col)``, if that was asked for.
     """
 
     video: Any
@@ -42,6 +44,17 @@ class Reconstruction:
     wavelength_unit: str = "nm"
     units: str = ""
     rig: Rig | None = None
+    uncertainty: Any = None
+
+    @property
+    def estimated_error(self) -> float | None:
+        """The expected ‖video − truth‖ / ‖truth‖. None if no pixels could be held out, as for `upscale`."""
+        return self.record["estimated_error"]
+
+    @property
+    def warnings(self) -> list[str]:
+        """The reasons, in plain words, not to trust the result."""
+        return self.record["warnings"]
 
     @property
     def stopped(self) -> Stop:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple, TypedDict
 
+from csc4d.data.rig_words import rig_sentences, side_sentence
+
 Stop = Literal["converged", "finished", "out of iterations", "cancelled"]
 
 
@@ -25,15 +27,24 @@ class Record(TypedDict, total=False):
     seconds: float
     tiles: int
     held_out_error: float | None
+    estimated_error: float | None
+    uncertainty_file: str
     noise: NoiseRecord
+    rig: dict[str, Any]
+    side_camera: dict[str, Any]
     left_out_pixels: int
+    clipped_pixels: int
     hot_pixels: int
+    cosmic_rays: int
+    outliers: dict[str, list[list[int]]]
+    warnings: list[str]
     notes: list[str]
     settings: dict[str, Any]
     history: dict[str, list[float | None]]
     atoms: list[Any] | None
 
 
+_ERROR = "estimated_error"
 _STOPS = {
     "finished": "Ran its whole schedule",
     "converged": "Converged",
@@ -71,6 +82,9 @@ def _as_text(value: Any) -> str:
 def record_facts(record: Record, units: str) -> Iterator[Fact]:
     """Yield the headline figures that a record holds."""
     known: dict[str, Any] = {key: value for key, value in record.items() if value is not None}
+    if "estimated_error" in known:
+        meaning = "The likely rms difference from the true scene, over its rms. It is seldom off by a factor of 1.5."
+        yield Fact("Estimated error", f"{float(f'{100 * known[_ERROR]:.2g}'):g}%", meaning, bool(known.get("warnings")))
     if "held_out_error" in known:
         meaning = "The rms error in predicting detector pixels kept from the fit, over the rms measurement."
         yield Fact("Held-out error", percent(known["held_out_error"]), meaning)
@@ -92,10 +106,21 @@ def record_facts(record: Record, units: str) -> Iterator[Fact]:
         meaning = kind if deviation is None else f"{kind}, of deviation {deviation:.3g} {units}".strip()
         yield Fact("Noise", kind if snr is None else f"{snr:.1f} dB SNR", f"{meaning}.")
 
-    left_out, hot = known.get("left_out_pixels", 0), known.get("hot_pixels", 0)
-    if left_out or hot:
-        meaning = f"Flagged in the capture. The fit also found {counted(hot, 'hot pixel')}."
-        yield Fact("Pixels left out", f"{left_out:,}", meaning if hot else "Flagged in the capture.")
+    if known.get("rig"):
+        yield Fact("Rig", "Corrected", " ".join(rig_sentences(known["rig"])))
+    if (side := known.get("side_camera", {})).get("used"):
+        yield Fact("Side camera", "Used", side_sentence(side))
+
+    clipped = known.get("clipped_pixels", 0)
+    counts = {"flagged reading": known.get("left_out_pixels", 0) - clipped, "clipped reading": clipped}
+    counts |= {"hot pixel": known.get("hot_pixels", 0), "cosmic-ray hit": known.get("cosmic_rays", 0)}
+    if any(counts.values()):
+        meaning = ", ".join(counted(count, noun) for noun, count in counts.items() if count)
+        yield Fact(
+            "Pixels left out",
+            f"{sum(counts.values()):,}",
+            f"{meaning}." + " Clipped ones count as lower bounds." * bool(clipped),
+        )
 
 
 def setting_texts(record: Record) -> dict[str, str]:
@@ -108,4 +133,7 @@ def record_lines(record: Record, units: str) -> Iterator[tuple[str, str]]:
     yield from ((fact.name, f"{fact.value}. {fact.meaning}") for fact in record_facts(record, units))
     if settings := setting_texts(record):
         yield "Settings", "; ".join(f"{name} {text}" for name, text in settings.items())
+    yield from (("Warning", warning) for warning in record.get("warnings") or ())
+    if "uncertainty_file" in record:
+        yield "Uncertainty", f"Its map is {record['uncertainty_file']}."
     yield from (("Note", note) for note in record.get("notes") or ())

@@ -49,12 +49,12 @@ def whole(recording: Recording) -> Region:
     return slice(0, frames), slice(0, rows), slice(0, cols)
 
 
-def busiest_first(recording: Recording, lengths: Sequence[int], most: int | None = None) -> list[Region]:
+def busiest_first(recording: Recording, lengths: Sequence[int], most: Sequence[int] = (0, 0, 0)) -> list[Region]:
     """Return regions of those lengths that cover the scene, or at `most` so many along each axis."""
     axes = []
-    for extent, length, step in zip(whole(recording), lengths, recording.grain, strict=True):
+    for extent, length, step, limit in zip(whole(recording), lengths, recording.grain, most, strict=True):
         starts = sorted({min(s, extent.stop - length) // step * step for s in range(0, extent.stop, length)})
-        count = min(len(starts), most or len(starts))
+        count = min(len(starts), limit or len(starts))
         picked = (starts[(2 * i + 1) * len(starts) // (2 * count)] for i in range(count))
         axes.append([slice(start, start + length) for start in picked])
 
@@ -64,3 +64,15 @@ def busiest_first(recording: Recording, lengths: Sequence[int], most: int | None
         return float(values.std(dtype=np.float64)) if values.size else 0.0
 
     return sorted(itertools.product(*axes), key=activity, reverse=True)
+
+
+def sample_windows(recording: Recording, voxels: float) -> list[Region]:
+    """Return a few regions of about that many voxels, the busiest first. They are long along any dispersion."""
+    frames, bands, *plane = recording.video_shape
+    span = min(frames, max(recording.grain[0], 3))
+    span -= span % recording.grain[0]
+    area, across = voxels / (bands * span), recording.seamless_axis - 2
+    along = min(plane[1 - across], max(64, round(area**0.5), 5 * recording.reach[2 - across]))
+    plane[1 - across], plane[across] = along, min(plane[across], max(24, round(area / along)))
+    lengths = [max(step, size - size % step) for size, step in zip((span, *plane), recording.grain, strict=True)]
+    return busiest_first(recording, lengths, most=(3, 4, 4))

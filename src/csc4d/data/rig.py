@@ -1,7 +1,8 @@
 """A coded-aperture camera, described as plain data."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from csc4d._backend.arrays import Array, Shape, Source, floats, namespace
 from csc4d.cameras import camera_named
 from csc4d.cameras.camera import Camera
+from csc4d.data.aberration import Aberration
 from csc4d.errors import InputError
 
 Direction = Literal["right", "left", "up", "down"]
@@ -34,6 +36,12 @@ class Rig:
         The detector's gain in each band.
     wavelengths, wavelength_unit
         The centre of each band.
+    aberration
+        How the mask that each band sees differs from `mask`.
+    dark_level
+        What the measurements hold without light, after any dark frame.
+    mismatch
+        The share of each measurement by which even this description misses the real camera.
     """
 
     sensor: str
@@ -43,6 +51,9 @@ class Rig:
     response: tuple[float, ...] | None = None
     wavelengths: tuple[float, ...] | None = None
     wavelength_unit: str = "nm"
+    aberration: Aberration = field(default_factory=Aberration)
+    dark_level: float = 0.0
+    mismatch: float = 0.0
 
     def __post_init__(self) -> None:
         camera_named(self.sensor)
@@ -56,6 +67,8 @@ class Rig:
         for name, values in (("shifts", self.shifts), ("response", self.response), ("wavelengths", self.wavelengths)):
             if values is not None and (len(values) != bands or not np.isfinite(values).all()):
                 raise InputError(f"The {name} must be {bands} finite numbers, one per band, but {len(values)} came.")
+        if not math.isfinite(self.dark_level) or not 0 <= self.mismatch <= 1:
+            raise InputError("A rig's dark level must be finite, and its mismatch from 0 to 1.")
 
     @property
     def offsets(self) -> list[tuple[float, float]]:
@@ -63,6 +76,23 @@ class Rig:
         shifts = np.array(self.shifts, float) * (1 if self.direction in ("right", "down") else -1)
         shifts -= shifts.min()
         return [(0.0, float(s)) if self.direction in ("right", "left") else (float(s), 0.0) for s in shifts]
+
+    @property
+    def fitted(self) -> dict[str, Any]:
+        """The parts that calibration can fit, as plain data, less those that are zero."""
+        parts = {**asdict(self.aberration), "dark_level": self.dark_level, "mismatch": self.mismatch}
+        return {name: np.asarray(value, float).tolist() for name, value in parts.items() if np.any(value)}
+
+    def with_fitted(self, fitted: Mapping[str, Any]) -> "Rig":
+        """Return the rig whose `fitted` is that."""
+        parts: dict[str, Any] = {name: tuple(v) if isinstance(v, list) else v for name, v in fitted.items()}
+        own = {name: parts.pop(name, 0.0) for name in ("dark_level", "mismatch")}
+        return replace(self, aberration=Aberration(**parts), **own)
+
+    @property
+    def band_masks(self) -> Source:
+        """The mask with its aberration."""
+        return self.aberration.applied(self.mask, len(self.shifts))
 
     @property
     def camera(self) -> Camera:
@@ -88,13 +118,13 @@ class Rig:
         """Read the rig of those detector frames and, if they are given, of those rows and columns of the scene."""
         margins, everything = self.camera.margins(self.spread)[0], slice(None)
         wider = (slice(part.start, part.stop + margin) for part, margin in zip(plane, margins, strict=False))
-        mask = self.mask[exposures if self.mask.shape[0] > 1 else everything, everything, everything, *wider]
-        return replace(self, mask=np.asarray(mask))
+        mask = self.band_masks[exposures if self.mask.shape[0] > 1 else everything, everything, everything, *wider]
+        return replace(self, mask=np.asarray(mask), aberration=Aberration())
 
     def operator(self, like: Array | None = None) -> Any:
         """Return the rig's sensor, for arrays of the library, device and precision of `like` (default: float32)."""
         like = np.zeros(0, np.float32) if like is None else floats(like)
-        xp, mask = namespace(like), np.ascontiguousarray(self.mask[...])
+        xp, mask = namespace(like), np.ascontiguousarray(self.band_masks[...])
         # Bytes are exact in any float type, and take a quarter of the memory and of the time to read.
         small = mask.dtype in (np.bool_, np.uint8) and like.dtype == xp.float32
         mask = xp.asarray(mask.astype(np.uint8, copy=False) if small else mask, device=like.device)

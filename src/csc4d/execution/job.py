@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import Any
 
 from csc4d._backend.arrays import to_numpy
@@ -30,6 +31,7 @@ class Job:
     memory: str | float | None = None
     scheduler: str | None = None
     dry_run: bool = False
+    uncertainty: bool = False
     callback: Callback | None = None
 
     @classmethod
@@ -43,7 +45,10 @@ class Job:
         entry, asked = settings.entry, arguments.get("device")
         device = Device.choose(asked, inputs[0]) if entry.tensors else Device()
         job = cls(settings, started=started, original=inputs[0], **_fields_of(cls, {**arguments, "device": device}))
-        check_distinct(job.output, job.save_dictionary)
+        mapped = uncertainty_path(job.output) if job.output is not None and job.uncertainty else None
+        check_distinct(job.output, job.save_dictionary, mapped)
+        if mapped is not None:
+            check_video_output(mapped, files)
         if job.output is not None:
             (check_video_output if writes_video else check_output)(job.output, files)
         if job.save_dictionary is not None:
@@ -55,6 +60,11 @@ class Job:
         if job.scheduler is None:
             device.check()
         return job
+
+
+def uncertainty_path(output: PathLike) -> Path:
+    """Return where the map of a result's expected error goes."""
+    return Path(output).with_stem(f"{Path(output).stem}-uncertainty")
 
 
 def _fields_of(kind: Any, arguments: Mapping[str, Any]) -> dict[str, Any]:

@@ -12,7 +12,6 @@ from csc4d._backend.linear import finite
 from csc4d.data.record import Record
 from csc4d.data.video import Video
 from csc4d.errors import InputError
-from csc4d.execution.plan import Plan
 from csc4d.sensors.protocol import Sensor
 from csc4d.solver.solve import Problem
 
@@ -43,6 +42,7 @@ class OwnSensor:
     weights: Array
     response: np.ndarray  # to a random probe, so that another sensor never resumes this one's work
     reach = (0, 0, 0)
+    seamless_axis = 2
 
     @classmethod
     def checked(cls, sensor: Sensor, values: Array, weights: Any) -> "OwnSensor":
@@ -96,7 +96,7 @@ class SensorTask:
     recording: OwnSensor
     extra_bytes = 0.0
 
-    def calibrated(self, plan: Plan) -> tuple["SensorTask", Record]:
+    def calibrated(self) -> tuple["SensorTask", Record]:
         """Change nothing."""
         return self, {"task": "reconstruct"}
 

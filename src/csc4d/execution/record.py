@@ -3,11 +3,13 @@
 import math
 from dataclasses import fields
 
+import numpy as np
+
 from csc4d.data.record import NoiseRecord, Record
-from csc4d.execution.task import Outcome
+from csc4d.execution.window import Outcome
 from csc4d.methods.settings import Settings
 
-_RECORDED_ATOMS, _RECORDED_VALUES = 32, 50_000
+_RECORDED_ATOMS, _RECORDED_VALUES, _RECORDED_OUTLIERS = 32, 50_000, 50_000
 
 
 def make_record(outcome: Outcome, settings: Settings, facts: Record) -> Record:
@@ -36,11 +38,21 @@ def make_record(outcome: Outcome, settings: Settings, facts: Record) -> Record:
         "stopped": solution.stopped,
         "iterations": len(solution.history),
         "held_out_error": solution.held_out_error,
+        "estimated_error": None if outcome.error is None else min(outcome.error / (outcome.brightness or 1), 1.0),
         "noise": noise,
-        "hot_pixels": len(outcome.hot_pixels),
-        "notes": [],
+        "hot_pixels": len(outcome.outliers.hot),
+        "cosmic_rays": len(outcome.outliers.rays),
+        "outliers": {name: places[:_RECORDED_OUTLIERS].tolist() for name, places in vars(outcome.outliers).items()},
         "history": {name: [figures.get(name) for figures in solution.history] for name in names},
         "atoms": shown,
         **facts,
+        "notes": facts.get("notes", []) + ([_apart(outcome.apart)] if outcome.apart else []),
         "settings": chosen | facts.get("settings", {}),
     }
+
+
+def _apart(frames: tuple[int, ...]) -> str:
+    runs = np.split(frames, np.flatnonzero(np.diff(frames) > 1) + 1)
+    words = [str(run[0]) if len(run) == 1 else f"{run[0]} to {run[-1]}" for run in runs]
+    listed = ", ".join(words if len(words) <= 8 else [*words[:8], "..."])
+    return f"The noise changes during the recording. These detector frames were tuned apart: {listed}."

@@ -4,27 +4,29 @@ import math
 import tempfile
 import time
 from contextlib import ExitStack
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from csc4d._backend.arrays import Source, to_numpy
 from csc4d._backend.devices import Device, is_tensor
 from csc4d._backend.memory import check_memory
-from csc4d._backend.pieces import Lazy, bytes_of, cancels, finite, pieces
+from csc4d._backend.pieces import Lazy, arranged, bytes_of, cancels, finite, pieces
 from csc4d._backend.threads import thread_count, use_threads
 from csc4d.data.reconstruction import Reconstruction
 from csc4d.data.record import Record
+from csc4d.data.video import Video
 from csc4d.errors import InputError
 from csc4d.execution.budget import cost_of, default_memory, parse_memory
-from csc4d.execution.job import Job
+from csc4d.execution.distrust import distrust
+from csc4d.execution.job import Job, uncertainty_path
 from csc4d.execution.plan import Plan, make_plan
 from csc4d.execution.record import make_record
-from csc4d.execution.task import Outcome, Task
+from csc4d.execution.task import Task
 from csc4d.execution.tiles import solve_plan
-from csc4d.execution.workspace import Workspace, fingerprint
+from csc4d.execution.window import Outcome
+from csc4d.execution.workspace import Workspace, fingerprint, without_arrays
 from csc4d.io.atomic import check_room
 from csc4d.io.dictionary import write_dictionary
 from csc4d.io.video import open_video, same_kind, write_video
@@ -40,9 +42,11 @@ def run(job: Job, task: Task) -> Reconstruction | Plan:
     if job.dry_run:
         return plan
     with use_threads():
-        task, facts = task.calibrated(plan)
+        task, facts = task.calibrated()
     measurements = task.recording.sources[0]
     facts["left_out_pixels"] = sum(int(np.count_nonzero(~np.isfinite(values))) for _, values in pieces(measurements))
+    if (bounds := getattr(task.recording, "at_least", None)) is not None:
+        facts["clipped_pixels"] = sum(int(np.count_nonzero(np.isfinite(values))) for _, values in pieces(bounds))
     if facts["left_out_pixels"] == math.prod(measurements.shape):
         raise InputError("Every measurement is left out, so there is nothing to recover the video from.")
     with ExitStack() as stack:
@@ -81,24 +85,20 @@ def _workspace(job: Job, task: Task, start: Source | None, stack: ExitStack) -> 
     if job.output is None:
         return Workspace(Path(stack.enter_context(tempfile.TemporaryDirectory()), "video"), "job")
     arrays = [array for array in (job.settings.dictionary, start) if not isinstance(array, str | None)]
-    description = [_without_arrays(value) for value in (task, job.settings, job.memory, job.device)]
+    description = [without_arrays(value) for value in (task, job.settings, job.memory, job.device, job.uncertainty)]
     return Workspace(job.output, fingerprint(description, [*task.recording.sources, *arrays]))
-
-
-def _without_arrays(value: Any) -> Any:
-    """Return a description as plain data, with each array's shape in its place. A sensor's response stands for it."""
-    if is_dataclass(value) and not hasattr(value, "shape"):
-        return {field.name: _without_arrays(getattr(value, field.name)) for field in fields(value)}
-    return None if hasattr(value, "adjoint") else getattr(value, "shape", value)
 
 
 def _deliver(job: Job, task: Task, outcome: Outcome, facts: Record) -> Reconstruction:
     """Write what was asked for, unless the run is cancelled, and return the result."""
     solution, record = outcome.solution, make_record(outcome, job.settings, facts)
+    record["warnings"] = [*facts.get("warnings", ()), *distrust(record, task.recording)]
     record["seconds"] = time.perf_counter() - job.started
     on_disk = isinstance(solution.video, Lazy) and job.output is not None
     values = solution.video if on_disk else solution.video[...]
     video = replace(task.labelled(values), record=record)
+
+    uncertainty = outcome.uncertainty if on_disk or outcome.uncertainty is None else outcome.uncertainty[...]
 
     def tell(done: int, total: int, label: str) -> None:
         if job.callback and cancels(job.callback(done, total, label)):
@@ -106,6 +106,10 @@ def _deliver(job: Job, task: Task, outcome: Outcome, facts: Record) -> Reconstru
 
     if job.output is not None and solution.stopped != "cancelled":
         try:
+            if uncertainty is not None:
+                write_video(path := uncertainty_path(job.output), Video(uncertainty, units=video.units), callback=tell)
+                record["uncertainty_file"] = path.name
+                uncertainty = open_video(path).data if on_disk else uncertainty
             write_video(job.output, video if on_disk else replace(video, data=to_numpy(values)), callback=tell)
             values = open_video(job.output).data if on_disk else values
         except _Cancelled:
@@ -116,5 +120,6 @@ def _deliver(job: Job, task: Task, outcome: Outcome, facts: Record) -> Reconstru
         values = Device.choose(None, job.original).put(values)
     elif not on_disk:
         values = same_kind(replace(video, data=to_numpy(values)), job.original)
+    per_pixel = None if uncertainty is None else arranged(uncertainty, "fbij", "fij")
     labels = video.wavelengths, video.wavelength_unit, video.units, getattr(task.recording, "rig", None)
-    return Reconstruction(values, solution.shared.atoms, solution.codes, solution.smooth, record, *labels)
+    return Reconstruction(values, solution.shared.atoms, solution.codes, solution.smooth, record, *labels, per_pixel)

@@ -11,7 +11,6 @@ from csc4d._backend.threads import thread_count
 from csc4d.data.low_resolution import LowResolution, Sampling
 from csc4d.data.record import Record
 from csc4d.data.video import Video
-from csc4d.execution.plan import Plan
 from csc4d.methods.protocol import EXACT
 from csc4d.solver.solve import Problem
 
@@ -34,7 +33,7 @@ class UpscaleTask:
         frames, bands = self.recording.video_shape[:2]
         return min(1, thread_count() / min(frames, 6)) * _FUSION_BYTES / bands if self.fuses and frames > 1 else 0
 
-    def calibrated(self, plan: Plan) -> tuple["UpscaleTask", Record]:
+    def calibrated(self) -> tuple["UpscaleTask", Record]:
         """Take the camera as it was stated."""
         low = self.recording
         settings = {"factors": list(low.factors), "sampling": low.sampling, "blur": low.blur}

@@ -9,17 +9,17 @@ from csc4d._backend.arrays import to_numpy
 from csc4d._backend.threads import use_threads
 from csc4d.errors import Csc4dError, InputError
 from csc4d.execution.plan import Plan
-from csc4d.execution.task import Outcome, solve_window
+from csc4d.execution.window import Outcome, Window, solve_window
 
 
-def _here(*window: Any, threads: int, **hooks: Any) -> Outcome:
+def _here(window: Window, threads: int, **hooks: Any) -> Outcome:
     with use_threads(threads):
-        return solve_window(*window, **hooks)
+        return solve_window(window, **hooks)
 
 
-def _there(*window: Any) -> Outcome:
-    solution, hot = _here(*window, threads=1)
-    return Outcome(replace(solution, video=to_numpy(solution.video)), hot)
+def _there(window: Window) -> Outcome:
+    outcome = _here(window, threads=1)
+    return replace(outcome, solution=replace(outcome.solution, video=to_numpy(outcome.solution.video)))
 
 
 @contextmanager
@@ -42,9 +42,9 @@ def workers(plan: Plan, scheduler: str | None) -> Iterator[tuple[Callable[..., O
         except TimeoutError:
             raise InputError(f"The scheduler at {scheduler} has no workers. Start some with `dask worker`.") from None
 
-        def remote(*window: Any, **local: Any) -> Outcome:
+        def remote(window: Window, **local: Any) -> Outcome:
             try:
-                return client.submit(_there, *window, pure=False).result()
+                return client.submit(_there, window, pure=False).result()
             except KilledWorker:
                 raise Csc4dError("A tile killed several workers in turn. Lower --memory, and run again.") from None
 

@@ -1,6 +1,7 @@
 """Work in progress, kept beside its output so that the same command goes on where it was stopped."""
 
 import dataclasses
+import hashlib
 import json
 import shutil
 import sys
@@ -15,8 +16,10 @@ import xxhash
 
 from csc4d._backend.arrays import Region, Source, to_numpy
 from csc4d._backend.pieces import Lazy, pieces
+from csc4d.data.rig import Rig
 from csc4d.io.atomic import PathLike
 from csc4d.io.hdf import read_hdf, write_hdf
+from csc4d.io.sources import files_behind
 
 CHECKPOINT_SECONDS = 30.0
 
@@ -33,6 +36,27 @@ def fingerprint(description: object, sources: Iterable[Source]) -> str:
     for module in sorted(Path(__file__).parents[1].rglob("*.py")):
         digest.update(module.read_bytes())
     return digest.hexdigest()
+
+
+def digest_of(options: dict[str, Any]) -> str:
+    """Return the `fingerprint` of some options, in which each file's content stands beside its name."""
+    digest = xxhash.xxh3_128()
+    for path in map(Path, files_behind(options.values())):
+        for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
+            if file.is_file():
+                with file.open("rb") as stream:
+                    digest.update(hashlib.file_digest(stream, xxhash.xxh3_128).digest())
+    rigs = [value for value in options.values() if isinstance(value, Rig)]
+    arrays = [np.atleast_1d(to_numpy(value)) for value in options.values() if hasattr(value, "shape")]
+    description = {name: without_arrays(value) for name, value in sorted(options.items())}
+    return fingerprint([description, digest.hexdigest()], [*arrays, *(rig.mask for rig in rigs)])
+
+
+def without_arrays(value: Any) -> Any:
+    """Return a description as plain data, with each array's shape in its place. A sensor's response stands for it."""
+    if dataclasses.is_dataclass(value) and not hasattr(value, "shape"):
+        return {field.name: without_arrays(getattr(value, field.name)) for field in dataclasses.fields(value)}
+    return None if hasattr(value, "adjoint") else getattr(value, "shape", value)
 
 
 class Workspace:

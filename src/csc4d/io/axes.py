@@ -9,6 +9,7 @@ from csc4d._backend.pieces import arranged
 from csc4d.errors import InputError
 from csc4d.io.stored import WAVELENGTH_NAMES, Stored
 
+MEASUREMENT_AXES = ("frame", "shot", "row", "col")
 Axes: TypeAlias = str | Sequence[str] | None
 """Names of axes, as a sequence or as text such as ``"row,col,band,frame"``."""
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from csc4d.calibration.as_fitted import as_fitted
 from csc4d.data.capture import Capture
 from csc4d.data.video import Video
 from csc4d.errors import InputError
@@ -70,4 +71,4 @@ def subject_of(video_of: Opener, truth_of: Opener | None, capture: Any = None) -
     for lender in (capture and capture.rig, truth):
         if video.wavelengths is None and lender and lender.wavelengths is not None:
             video = replace(video, wavelengths=lender.wavelengths, wavelength_unit=lender.wavelength_unit)
-    return Subject(video, truth, capture)
+    return Subject(video, truth, capture and as_fitted(capture, video.record))

@@ -30,7 +30,7 @@ class Metric:
 
     def first(self, bands: int) -> np.ndarray:
         """Return the covariance before anything is known."""
-        return _unit(_smooth(bands, self.first_decay))
+        return smooth_covariance(bands, self.first_decay)
 
     def learned(self, video: Array) -> np.ndarray:
         """Mix smooth spectra with the square root of the video's covariance. The root keeps it from feeding itself."""
@@ -40,6 +40,11 @@ class Metric:
         variances, vectors = np.linalg.eigh(pixels @ pixels.T)
         own = vectors * np.sqrt(np.maximum(variances, 0) / max(variances[-1], 1e-30)) @ vectors.T
         return _unit(self.share * own + (1 - self.share) * _smooth(len(own), self.decay))
+
+
+def smooth_covariance(bands: int, decay: float) -> np.ndarray:
+    """Return the covariance that gives the k-th cosine a deviation of (1 + k)^−decay, at a mean variance of 1."""
+    return _unit(_smooth(bands, decay))
 
 
 def _smooth(bands: int, decay: float) -> np.ndarray:

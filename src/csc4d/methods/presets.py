@@ -86,15 +86,15 @@ DROWNED = replace(
 )
 SHARED_CODE = Preset(
     iterations=110,
-    first=3.0,
+    first=4.7,
     last=0.28,
-    gates=(25.0, 2.5),
-    root=1.9,
-    steps=Phases(Steps(2.5, 0.7, 1.3, 0.7), Steps(0.005, 0.7, 1.3, 0.7), 16),
+    gates=(23.0, 2.2),
+    root=1.35,
+    steps=Phases(Steps(2.5, 0.27, 1.2, 0.93), Steps(0.005, 0.7, 1.3, 0.7), 20),
     # Atoms that are learned from so few measurements learn the artefacts of the estimate.
     shares=Shares(frame=0.0),
-    local=LocalSpectra((16, 12, 8, 8), frames=2, cover=2.5, rank=5),
-    metric=Metric(first_decay=0.6, decay=1.1, updates=(0.15, 0.4), share=0.5),
+    local=LocalSpectra((16, 12, 8, 8), frames=2, cover=2.5, rank=5, slope=4.7),
+    metric=Metric(first_decay=0.52, decay=0.85, updates=(0.15, 0.4), share=0.5),
     positive=True,
 )
 SUMMED_FRAMES = Preset(

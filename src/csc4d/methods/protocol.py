@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 
-from csc4d._backend.arrays import Array, Shape
+from csc4d._backend.arrays import Array, Shape, namespace
 from csc4d.sensors.metric import data_step
 from csc4d.sensors.protocol import Sensor, Summed, prox
 
@@ -19,24 +19,34 @@ EXACT = 1e-4
 
 @dataclass(frozen=True, eq=False)
 class DataTerm:
-    """The data term ½‖H u − y‖², scaled so that y and the mean row of H have unit size."""
+    """The data term ½‖H u − y‖², scaled so that y and the mean row of H have unit size.
+
+    Where `clipped` is true, y is only a lower bound.
+    """
 
     sensor: Sensor
     measurements: Array
-    _steps: dict[Any, Callable[[Array], Array]] = field(default_factory=dict, repr=False)
+    clipped: Array | None = None
+    _steps: dict[Any, Callable[[Array, Array], Array]] = field(default_factory=dict, repr=False)
 
     def prox(self, guess: Array, rho: float, covariance: np.ndarray | None = None) -> Array:
         """Return the video that minimises the data term plus rho/2 ‖u − guess‖², in the metric of `covariance`."""
+        target = self.measurements if self.clipped is None else self._target(self.sensor.forward(guess))
         if covariance is None:
-            return prox(self.sensor, self.measurements, guess, max(rho, EXACT))
+            return prox(self.sensor, target, guess, max(rho, EXACT))
         if (key := (rho, covariance.tobytes())) not in self._steps:
             self._steps.clear()
-            self._steps[key] = data_step(self.sensor, self.measurements, covariance, rho)
-        return self._steps[key](guess)
+            self._steps[key] = data_step(self.sensor, target, covariance, rho)
+        return self._steps[key](target, guess)
 
     def residual(self, video: Array) -> Array:
-        """Return y − H video."""
-        return self.measurements - self.sensor.forward(video)
+        """Return y − H video, or 0 where that meets a lower bound."""
+        predicted = self.sensor.forward(video)
+        return self._target(predicted) - predicted
+
+    def _target(self, predicted: Array) -> Array:
+        y = self.measurements
+        return y if self.clipped is None else namespace(y).where(self.clipped & (predicted > y), predicted, y)
 
 
 @dataclass(frozen=True)

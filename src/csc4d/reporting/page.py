@@ -55,7 +55,7 @@ def render_page(
         name=names.get("Video", "Video"),
         size=_size(video),
         facts=[*facts, *_comparison_facts(comparison)],
-        notes=record.get("notes"),
+        notes=[*(record.get("warnings") or ()), *(record.get("notes") or ())],
         sampling=_sampling(viewer),
         palette=viewer.palette,
         data=viewer.data,

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -62,7 +62,7 @@ class CodedAperture:
         _, shots, _, rows, cols = self.mask.shape
         return frames, shots, rows + max(tap[1] for tap in self._taps), cols + max(tap[2] for tap in self._taps)
 
-    def _landing(self, row: int, col: int) -> tuple[object, ...]:
+    def _landing(self, row: int, col: int) -> Any:
         rows, cols = self.mask.shape[-2:]
         return ..., slice(row, row + rows), slice(col, col + cols)
 
@@ -91,6 +91,14 @@ class CodedAperture:
             seen = self._code(band, video) * measurements[self._landing(row, col)]
             video[:, band] += share * namespace(video).sum(seen, axis=1)
         return video
+
+    def patterns(self) -> np.ndarray:
+        """Return, as ``(frame or 1, band, shot, row, col)``, what the detector sees of each band under even light."""
+        frames, *detector = self.detector_shape(self.mask.shape[0])
+        images = np.zeros((frames, len(self.offsets), *detector), np.float32)
+        for band, row, col, share in self._taps:
+            images[:, band][self._landing(row, col)] += np.float32(share) * self._code(band, images)
+        return images
 
     def _run_kernel(self, video: np.ndarray, detector: np.ndarray, *, adjoint: bool) -> None:
         from csc4d.sensors import aperture_kernels
@@ -186,6 +194,10 @@ class CodedExposure:
         """Return Hᵀ measurements."""
         runs = self.aperture.adjoint(measurements)
         return namespace(runs).reshape(runs, (-1, 1, *runs.shape[2:]))
+
+    def patterns(self) -> np.ndarray:
+        """Return what the detector sees of each frame under even light."""
+        return self.aperture.patterns()
 
     @property
     def gram(self) -> Gram:

@@ -26,14 +26,14 @@ def factor_of(sensor: Sensor, covariance: np.ndarray, weights: Array, rho: float
     return Factor(lambda residual: gram.solve(residual, rho) if gram else residual)
 
 
-def data_step(sensor: Sensor, measurements: Array, covariance: np.ndarray, rho: float) -> Callable[[Array], Array]:
-    """Return the map from z to the u that minimises ½‖H u − measurements‖² + rho/2 (u − z)ᵀ C⁻¹ (u − z)."""
-    factor = factor_of(sensor, covariance, 0 * measurements + 1, rho)
+def data_step(sensor: Sensor, like: Array, covariance: np.ndarray, rho: float) -> Callable[[Array, Array], Array]:
+    """Return the map from y, which is `like` that, and z to the u that minimises ½‖H u − y‖² + rho/2 ‖u − z‖²_C."""
+    factor = factor_of(sensor, covariance, 0 * like + 1, rho)
 
     def spread(weights: Array) -> Array:
         return transform(sensor.adjoint(weights), [None, covariance, None, None])
 
-    def step(guess: Array) -> Array:
+    def step(measurements: Array, guess: Array) -> Array:
         residual = measurements - sensor.forward(guess)
         if factor.exact:
             video = spread(factor.solve(residual))

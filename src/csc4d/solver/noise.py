@@ -1,7 +1,7 @@
 """The noise, estimated from how well held-out and fitted pixels are predicted."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -18,11 +18,18 @@ Sample = tuple[np.ndarray, np.ndarray]
 
 @dataclass(frozen=True)
 class NoiseLaw:
-    """A variance of ``floor + slope × signal``, and its root mean over the detector."""
+    """A variance of ``floor + slope × signal``, and its root mean over the detector.
+
+    Attributes
+    ----------
+    mismatch
+        The share of the signal by which the camera's description is wrong.
+    """
 
     deviation: float
     floor: float
     slope: float = 0.0
+    mismatch: float = 0.0
 
     @property
     def kind(self) -> str:
@@ -33,16 +40,27 @@ class NoiseLaw:
         """Return the law with that share of the variance."""
         return NoiseLaw(math.sqrt(share) * self.deviation, float(share * self.floor), float(share * self.slope))
 
+    def deviations(self, signal: Array) -> Array:
+        """Return the deviation at each pixel."""
+        light = namespace(signal).clip(signal, min=0.0)
+        return (self.floor + self.slope * light + (self.mismatch * light) ** 2) ** 0.5
+
     def weights(self, signal: Array) -> Array | float:
         """Return the weight of each pixel's residual.
 
         The squared residual is weighted by one over the deviation, not the variance: the right threshold of a
         sparse prior grows with the deviation, and the threshold is the same everywhere.
         """
-        if not self.slope:
+        if not (self.slope or self.mismatch):
             return 1.0
-        variance = self.floor + self.slope * namespace(signal).clip(signal, min=0.0)
-        return (variance / self.deviation**2 + 0.05) ** -0.25
+        light = namespace(signal).clip(signal, min=0.0)
+        variance = self.floor + self.slope * light + 0.05 * self.deviation**2
+        return (variance / self.deviation**2) ** -0.25 * (1 + (self.mismatch * light) ** 2 / variance) ** -0.5
+
+    def with_mismatch(self, share: float) -> "NoiseLaw":
+        """Return the law of a camera whose description is wrong by that share."""
+        # Most of it goes into the weights. A higher threshold would blur the dim parts, where there is little.
+        return replace(self.scaled(1 + 0.2 * (share / self.deviation) ** 2), mismatch=share)
 
 
 def stated_law(kind: str, snr: float, signal: np.ndarray) -> NoiseLaw:

@@ -17,6 +17,8 @@ _LEAST_HELD = 50
 class NormalisedData:
     """Measurements divided by `scale`, with a few percent of them drawn to be held out.
 
+    Where one is NaN, `at_least` may give a lower bound for it.
+
     Attributes
     ----------
     scale, gain
@@ -35,9 +37,11 @@ class NormalisedData:
         weights: Array | float,
         seed: int = 0,
         units: tuple[float, float] | None = None,
-        share: float = _HELD_SHARE,
+        at_least: Array | None = None,
     ) -> None:
         xp = namespace(measurements)
+        self._clipped = None if at_least is None else xp.isfinite(at_least) & ~xp.isfinite(measurements)
+        measurements = measurements if at_least is None else xp.where(self._clipped, at_least, measurements)
         weights = zeros(measurements.shape, measurements) + weights
         usable = xp.isfinite(measurements) & (weights > 0)
         self.shape: Shape = tuple(sensor.adjoint(xp.zeros_like(weights)).shape)
@@ -58,10 +62,13 @@ class NormalisedData:
 
         # Under a fixed mask, another frame would give a held-out pixel away. So all frames hold out the same ones.
         fixed = gram and self.seen.ndim == 4 and np.shape(gram.diagonal)[-4:-3] == (1,) and sums_of(sensor) == "bands"
-        seen = np.reshape(self.seen, (len(self.seen) if fixed else 1, -1))
+        exact = self.seen if self._clipped is None else self.seen & ~to_numpy(self._clipped)
+        seen = np.reshape(exact, (len(self.seen) if fixed else 1, -1))
         candidates = np.flatnonzero(seen.any(axis=0))
         # A held-out pixel of a low-resolution video would measure inpainting, and not upscaling.
-        count = 0 if sums_of(sensor) == "neighbours" else int(min(share * len(candidates), _MOST_HELD / len(seen)))
+        count = (
+            0 if sums_of(sensor) == "neighbours" else int(min(_HELD_SHARE * len(candidates), _MOST_HELD / len(seen)))
+        )
         drawn = rng.choice(candidates, 2 * count if count * len(seen) >= _LEAST_HELD else 0, replace=False)
         halves = (np.add.outer(np.arange(len(seen)) * seen.shape[1], np.sort(half)) for half in np.split(drawn, 2))
         self.held, self.probes = (pixels[seen.flat[pixels]] for pixels in halves)
@@ -70,13 +77,19 @@ class NormalisedData:
         """Return the measurements that `video` would give."""
         return self._weights * self.sensor.forward(video)
 
+    def by_frame(self, squared_errors: np.ndarray) -> np.ndarray:
+        """Return each frame's deviation at the held-out pixels, going by the median, or NaN if it has too few."""
+        ends = np.searchsorted(self.held, np.arange(1, len(self.seen)) * self.seen[0].size)
+        parts = np.split(squared_errors, ends)
+        return 1.48 * np.sqrt([np.median(part) if len(part) >= _LEAST_HELD / 2 else np.nan for part in parts])
+
     def fit(self, trust: Array | float = 1.0, *, hold: bool = False) -> DataTerm:
         """Return the data term, weighted by `trust`, less the held-out pixels if asked."""
         keep = self.seen.copy()
         if hold:
             keep.flat[self.held] = False
         weights = like(keep, self.measurements) * trust
-        return DataTerm(Weighted(self.sensor, self._weights * weights), self.measurements * weights)
+        return DataTerm(Weighted(self.sensor, self._weights * weights), self.measurements * weights, self._clipped)
 
 
 def _safe_rms(array: Array) -> float:

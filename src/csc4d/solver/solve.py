@@ -37,6 +37,10 @@ class Problem:
         Attributes for any method that has them, such as the side camera's video.
     polish
         A last step for the video.
+    mismatch
+        The share of each measurement by which the sensor misses the real camera.
+    at_least
+        Lower bounds for measurements that are NaN.
     """
 
     sensor: Sensor
@@ -45,6 +49,12 @@ class Problem:
     guess: Array | None = None
     extras: dict[str, Any] = field(default_factory=dict)
     polish: Callable[[Array], Array] | None = None
+    mismatch: float = 0.0
+    at_least: Array | None = None
+
+    def normalised(self, seed: int = 0, units: tuple[float, float] | None = None) -> NormalisedData:
+        """Return the measurements at unit scale."""
+        return NormalisedData(self.sensor, self.measurements, self.weights, seed, units, self.at_least)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,11 +65,15 @@ class SharedParameters:
     statistics: Statistics
     choice: Choice | None
     atoms: np.ndarray | None
+    typical_error: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """The outcome of a run. The video and codes are in the user's units, and all else at unit scale."""
+    """The outcome of a run. The video and codes are in the user's units, and all else at unit scale.
+
+    `frame_errors` are each detector frame's typical held-out error.
+    """
 
     video: Array
     shared: SharedParameters
@@ -68,6 +82,7 @@ class Solution:
     held_out_error: float | None
     codes: Any = None
     smooth: Array | None = None
+    frame_errors: np.ndarray | None = None
 
 
 class Checkpoint(Protocol):
@@ -93,7 +108,7 @@ def solve(
     """Recover the video, from `start` if that is given. Parameters `shared` by another run replace self-tuning."""
     with use_threads():
         units = shared.units if shared else None
-        data = NormalisedData(problem.sensor, problem.measurements, problem.weights, settings.seed, units)
+        data = problem.normalised(settings.seed, units)
         unit, entry = data.scale / data.gain, settings.entry
         guess, found = first_estimate(data, None if problem.guess is None else problem.guess / unit)
         units, given = (data.scale, data.gain), shared.choice if shared else None
@@ -111,7 +126,9 @@ def solve(
         elif entry.starts_from and problem.guess is None:
             guess = _rehearse(data, _built(Settings(entry.starts_from), found, {}), guess, noise)[0]
         iterations = settings.max_iterations or method.iterations
-        tuner = Tuner(data, method, iterations, noise=noise, boost=settings.strength, given=given)
+        tuner = Tuner(
+            data, method, iterations, noise=noise, boost=settings.strength, given=given, mismatch=problem.mismatch
+        )
         if kept := checkpoint.load() if checkpoint else None:
             run = kept[0]
             tuner.restore(kept[1])
@@ -135,13 +152,15 @@ def solve(
             )
         if problem.polish and stopped != "cancelled":
             video = problem.polish(video)
-        atoms = method.atoms(run.state)
+        atoms, errors = method.atoms(run.state), data.by_frame(trial.squared_errors) if trial else None
+        typical = 0.0 if errors is None else float(np.nanmedian([*errors, np.nanmax([*errors, 0])]))
         solution = Solution(
             video * unit,
-            SharedParameters(units, found, choice, None if atoms is None else to_numpy(atoms)),
+            SharedParameters(units, found, choice, None if atoms is None else to_numpy(atoms), typical),
             run.history,
             stopped,
             trial.held_out_error if trial else None,
+            frame_errors=errors,
         )
         if keep_codes and hasattr(method, "codes"):
             return replace(solution, codes=method.codes(run.state) * unit, smooth=run.state.smooth * unit)

@@ -76,6 +76,8 @@ class Tuner:
         Multiplies the chosen strength.
     given
         A choice made elsewhere, which this run only follows.
+    mismatch
+        The share of each measurement by which the sensor is wrong. An open loop cannot find that for itself.
     """
 
     def __init__(
@@ -87,11 +89,14 @@ class Tuner:
         noise: Known = "auto",
         boost: float = 1.0,
         given: Choice | None = None,
+        mismatch: float = 0.0,
     ) -> None:
         self._data, self._method, self._iterations = data, method, iterations
         self._boost, self._given, self._blind = boost, given, noise == "auto" and not given
+        self._mismatch, self._least = mismatch, NoiseLaw(mismatch / 4, mismatch**2 / 16) if mismatch else None
         self._open_loop = getattr(method, "open_loop", False)
         law = given.noise if given else noise if isinstance(noise, NoiseLaw) else None
+        law = law.with_mismatch(mismatch) if law and self._open_loop and not given else law
         first, last = method.search()
         share = _SEARCH
         if given:
@@ -145,7 +150,8 @@ class Tuner:
     def _follow_noise(self, iteration: int, trial: Trial | None, ended: bool) -> bool:
         """Aim the descent at the noise's own strength as soon as the noise matters. Say whether the stage ended."""
         state, descent = self.state, self.state.descent
-        if self._blind and state.stage == "search" and trial and (law := descent.noise_floor(trial)):
+        if self._blind and state.stage == "search" and trial and (law := descent.noise_floor(trial) or self._least):
+            law = law.with_mismatch(self._mismatch)
             (high, low), now = self._method.refine(law.deviation), descent.strength(iteration - 1)
             if now <= high:
                 state.noise, state.stage = law, "refine"

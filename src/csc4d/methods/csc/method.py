@@ -116,8 +116,8 @@ class ConvolutionalCoding:
         """Take one iteration of Algorithm 1 on y − H l."""
         smooth, unit = state.smooth, state.unit
         shape, seen = tuple(state.smooth.shape), tuple(state.video.shape)
-        rest = DataTerm(fit.sensor, fit.residual(smooth[corner(seen)]) / unit)
-        padded = rest if shape == seen else DataTerm(Padded(fit.sensor, seen, shape), rest.measurements)
+        rest = (fit.measurements - fit.sensor.forward(smooth[corner(seen)])) / unit
+        padded = DataTerm(fit.sensor if shape == seen else Padded(fit.sensor, seen, shape), rest, fit.clipped)
         iterate = state.iterate
         admm.advance(self._bank(smooth), iterate, padded.prox, parameters.strength / unit)
         video = signal(iterate.sums.product, shape)[corner(seen)]
