@@ -4,6 +4,13 @@ import pytest
 from csc4d.cli import main
 
 
+@pytest.fixture(autouse=True)
+def quicker(request, monkeypatch):
+    """Estimating the error repeats much of a small run, so only tests that are marked for it do that."""
+    if not request.node.get_closest_marker("estimates"):
+        monkeypatch.setattr("csc4d.execution.window._assessed", lambda window, outcome: outcome)
+
+
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)

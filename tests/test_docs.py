@@ -10,6 +10,7 @@ import pytest
 
 import csc4d
 
+pytestmark = pytest.mark.estimates
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -31,8 +31,10 @@ def quick(capture, **options):
 @pytest.mark.parametrize("sensor", ["3d-cassi", "c-cassi", "sd-cassi"])
 def test_cosmic_rays_are_left_out(sensor):
     truth = scene(2, 8, 48, 48)
-    clean, hit = (quick(simulate(truth, sensor, noise="gaussian:35", cosmic_rays=count)) for count in (0, 6))
-    assert (clean.record["cosmic_rays"], hit.record["cosmic_rays"]) == (0, 6)
+    captures = [simulate(truth, sensor, noise="gaussian:35", cosmic_rays=count) for count in (0, 6)]
+    struck = (captures[0].measurements != captures[1].measurements) & (captures[0].rig.operator().gram.diagonal > 0)
+    clean, hit = map(quick, captures)
+    assert (clean.record["cosmic_rays"], hit.record["outliers"]["rays"]) == (0, np.argwhere(struck).tolist())
     assert psnr(hit.video, truth) > psnr(clean.video, truth) - 1
 
 

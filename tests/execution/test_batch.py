@@ -7,6 +7,7 @@ from cases import scene
 
 import csc4d
 
+pytestmark = pytest.mark.estimates
 WORDS = "--rig", "rig.h5", "--each", "--max-iterations", 3, "-o", "out"
 
 

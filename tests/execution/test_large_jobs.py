@@ -226,6 +226,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_result():
         ("csc4d", "c-cassi", None),
     ],
 )
+@pytest.mark.estimates
 def test_tensors_match_numpy(method, sensor, noise):
     torch, truth = pytest.importorskip("torch"), scene(bands=1 if sensor == "cacti" else 8)
     capture = simulate(truth, sensor, noise=noise, codes="overlapping")

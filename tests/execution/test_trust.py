@@ -6,6 +6,8 @@ from scipy import ndimage, stats
 import csc4d
 from csc4d import reconstruct, simulate
 
+pytestmark = pytest.mark.estimates
+
 
 def rank(result, truth):
     actual, claimed = np.mean((result.video - truth) ** 2, axis=1), np.asarray(result.uncertainty) ** 2
@@ -17,7 +19,7 @@ def rank(result, truth):
     ("sensor", "noise"), [("3d-cassi", None), ("c-cassi", "gaussian:20"), ("sd-cassi", "poisson:30")]
 )
 def test_the_estimated_error_is_within_3_db(sensor, noise, mapped):
-    truth = scene(3, 8, 56, 56, seed=4)
+    truth = scene(3, 8, *[56 if mapped else 96] * 2, seed=4)  # the default looks at only a third of it
     result = reconstruct(simulate(truth, sensor, noise=noise), uncertainty=mapped)
     assert abs(20 * np.log10(result.estimated_error / error(result.video, truth))) < 3
     assert "Estimated error" in str(result)

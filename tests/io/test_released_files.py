@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import csc4d
+from csc4d.io.subject import open_subject
 
 FOLDER = Path(__file__).parent / "release-0.1.0"
 WAVELENGTHS = (450, 520, 590, 660)
@@ -69,3 +70,22 @@ def test_codes_decode_whole(expected, tmp_path):
     video = csc4d.open_video(tmp_path / "video.h5")
     assert (video.wavelengths, video.units) == (WAVELENGTHS, "reflectance")
     assert video.record["settings"]["penalty"] == 0.05
+
+
+def test_a_capture_and_a_rig_of_version_1_keep_all_that_they_held_in_version_2(expected, tmp_path):
+    capture, (rig, calibration) = csc4d.open_capture(FOLDER / "capture.h5"), csc4d.open_rig(FOLDER / "rig.h5")
+    assert (capture.at_least, capture.calibration, rig.fitted, calibration.crop) == (None, None, {}, None)
+    fitted = {"down": [0.5, 1.0], "rotation": 0.25, "dark_level": 3.0, "mismatch": 0.02}
+    csc4d.write_rig(tmp_path / "rig.h5", rig.with_fitted(fitted), calibration)
+    csc4d.write_capture(tmp_path / "capture.h5", capture)
+    rig, calibration = csc4d.open_rig(tmp_path / "rig.h5")
+    assert_is_the_rig(rig, expected)
+    assert (rig.fitted, calibration.saturation) == (fitted, 4095)
+    assert_array_equal(csc4d.open_capture(tmp_path / "capture.h5").measurements[...], expected["measurements"])
+
+
+def test_the_offset_in_a_record_of_0_1_0_moves_the_mask_of_its_report():
+    video = csc4d.open_video(FOLDER / "video.h5")
+    video.record["settings"]["mask_offset"] = [1.0, -0.5]
+    rig = open_subject(video, capture=FOLDER / "capture.h5").capture.rig
+    assert rig.fitted == {"down": [1, 1], "right": [-0.5, -0.5]}

@@ -9,7 +9,7 @@ from csc4d.data.rig import Rig
 from csc4d.methods.settings import Settings
 from csc4d.solver.solve import Problem, solve
 
-_VOXELS, _ITERATIONS, _CHANCE = 130_000, 24, 1.02
+_VOXELS, _ITERATIONS, _CHANCE = 130_000, 24, 1.08
 
 
 def confirmed(capture: Capture, stated: Rig, fitted: Rig) -> Rig:

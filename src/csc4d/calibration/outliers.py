@@ -79,7 +79,7 @@ def _rays(residual: np.ndarray, seen: np.ndarray) -> np.ndarray:
     own[count, :, shot, track, track] = True
     own[:, 0] &= (frame == 0)[:, None, None, None]
     own[:, 2] &= (frame == frames - 1)[:, None, None, None]
-    inner = slice(None) if shots == 1 else slice(_REACH - 1, _REACH + 2)
+    inner = slice(None) if shots == 1 else slice(1, -1)
     witness = np.where(own, 0, near)[..., inner, inner].max(axis=(1, 2, 3, 4), initial=0)
     hit = np.zeros(residual.shape, bool)
     hit.flat[suspects] = excess > _ALONE * np.maximum(witness - 3 * unrest, 1.5 * np.maximum(unrest, usual))

@@ -83,7 +83,7 @@ def record_facts(record: Record, units: str) -> Iterator[Fact]:
     """Yield the headline figures that a record holds."""
     known: dict[str, Any] = {key: value for key, value in record.items() if value is not None}
     if "estimated_error" in known:
-        meaning = "The likely rms difference from the true scene, over its rms. It is seldom off by a factor of 1.5."
+        meaning = "The likely rms difference from the true scene, over its rms."
         yield Fact("Estimated error", f"{float(f'{100 * known[_ERROR]:.2g}'):g}%", meaning, bool(known.get("warnings")))
     if "held_out_error" in known:
         meaning = "The rms error in predicting detector pixels kept from the fit, over the rms measurement."

@@ -15,12 +15,13 @@ def rig_sentences(fitted: Mapping[str, Any]) -> list[str]:
     if fitted.keys() & {"down", "right"}:
         sentences.append(f"The mask lies {span('down')} pixels down and {span('right')} right of its stated place.")
     if fitted.keys() & {"tall", "wide"}:
-        sentences.append(f"It is blurred by {span('tall', 0.5)} pixels down and {span('wide', 0.5)} across.")
+        sentences.append(f"The mask is blurred by {span('tall', 0.5)} pixels down and {span('wide', 0.5)} across.")
     if any(" to " in sentence for sentence in sentences):
         sentences.append("Ranges run from the first band to the last.")
-    if fitted.keys() & {"rotation", "stretch"}:
-        turn, stretch = fitted.get("rotation", 0), fitted.get("stretch", 0)
-        sentences.append(f"The mask is turned {turn:.2f}° clockwise, and stretched by {stretch:.2%}.")
+    if "rotation" in fitted:
+        sentences.append(f"The mask is turned {fitted['rotation']:.2f}° clockwise.")
+    if "stretch" in fitted:
+        sentences.append(f"The mask is stretched by {fitted['stretch']:.2%}.")
     if "dark_level" in fitted:
         sentences.append(f"The dark level is {fitted['dark_level']:.3g}.")
     if "mismatch" in fitted:

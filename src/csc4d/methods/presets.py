@@ -102,7 +102,7 @@ SUMMED_FRAMES = Preset(
     first=2.0,
     last=0.3,
     gates=(1.4, 0.66),
-    steps=Phases(Steps(0.5, 1.0, 1.3), Steps(0.005, 0.8, 1.4, 0.5), 2),
+    steps=Phases(Steps(0.5, 1.0, 1.3), Steps(0.005, 0.8, 1.4, 0.6), 2, Steps(0.005, 0.4, 1.15, 0.82), 0.4),
     shares=Shares(frame=1.0, groups_from=0.69),
 )
 UPSCALING = replace(SEVERAL_SHOTS, first=0.8, last=0.06, gates=(0.54, 0.33), shares=Shares(frame=1.0))

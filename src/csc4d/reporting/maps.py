@@ -60,9 +60,7 @@ def residual_of(video: Video, capture: Capture, frame: int) -> tuple[np.ndarray,
     # Double precision keeps our own rounding out of a residual that may be tiny, and needs no compiled kernel.
     scene = np.asarray(video.data[index * covered : (index + 1) * covered], np.float64)
     measured = read_frame(capture.measurements, index) - rig.dark_level
-    sensor = rig.operator(scene)
-    lit = sensor.forward(np.ones_like(scene))[0] != 0  # a pixel behind nothing but opaque mask is not in the fit
-    return measured, np.where(lit | (rig.mask.min() < 0), measured - sensor.forward(scene)[0], np.nan)
+    return measured, measured - rig.operator(scene).forward(scene)[0]
 
 
 def error_maps(truth: np.ndarray, estimate: np.ndarray) -> dict[Map, np.ndarray]:

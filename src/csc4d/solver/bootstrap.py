@@ -37,8 +37,8 @@ class Correction(NamedTuple):
     amplified: float
 
 
-QUICK = Correction(1.8, 2.3, 1.0, -2.0, -0.2)  # after a preview of a part
-FULL = Correction(3.3, 2.6, 0.3, -2.2, -0.07)  # after a run like the first
+QUICK = Correction(1.3, 2.3, 1.1, -0.7, -0.1)  # after a preview of a part
+FULL = Correction(2.6, 3.1, 0.4, -0.8, -0.05)  # after a run like the first
 
 
 def bootstrap(

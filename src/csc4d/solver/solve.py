@@ -125,10 +125,9 @@ def solve(
             guess = start / unit
         elif entry.starts_from and problem.guess is None:
             guess = _rehearse(data, _built(Settings(entry.starts_from), found, {}), guess, noise)[0]
+        mismatch = problem.mismatch if found.shots < 2 or getattr(method, "open_loop", False) else 0.0
         iterations = settings.max_iterations or method.iterations
-        tuner = Tuner(
-            data, method, iterations, noise=noise, boost=settings.strength, given=given, mismatch=problem.mismatch
-        )
+        tuner = Tuner(data, method, iterations, noise=noise, boost=settings.strength, given=given, mismatch=mismatch)
         if kept := checkpoint.load() if checkpoint else None:
             run = kept[0]
             tuner.restore(kept[1])

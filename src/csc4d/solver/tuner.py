@@ -77,7 +77,7 @@ class Tuner:
     given
         A choice made elsewhere, which this run only follows.
     mismatch
-        The share of each measurement by which the sensor is wrong. An open loop cannot find that for itself.
+        The share of each measurement by which the sensor is wrong. With one shot, held-out error hides that.
     """
 
     def __init__(
@@ -210,6 +210,8 @@ class Tuner:
         self._settle(iteration, best, self._exact if self._blind and best.fit_share < 0.5 else choice)
 
     def _settle(self, iteration: int, trial: Trial | None, choice: Choice) -> None:
-        state = self.state
+        state, least = self.state, self._mismatch
+        if least > (choice.noise.deviation if choice.noise else 0) and self._blind and not self._open_loop:
+            choice = Choice(self._boost * self._method.refine(least)[0], NoiseLaw(least, least**2, 0.0, least), 0.0)
         state.stage, state.settled_at = "settle", iteration
         state.chosen, state.choice, state.noise = trial, choice, choice.noise
