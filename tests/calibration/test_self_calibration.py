@@ -78,9 +78,10 @@ def test_a_capture_that_its_rig_cannot_explain_is_refused_with_the_cause(case, t
 
 @pytest.mark.parametrize("sensor", ["3d-cassi", "c-cassi", "sd-cassi"])
 @pytest.mark.parametrize("noise", [None, "gaussian:10", "poisson:-3"])
-@pytest.mark.parametrize("kind", ["coloured", "grey", "static", "laser", "highlight", "stars"])
+@pytest.mark.parametrize("kind", ["coloured", "grey", "static", "hazy", "laser", "highlight", "stars"])
 def test_a_right_rig_is_left_as_it_is(sensor, noise, kind, rng):
     truth = rng.random(LARGER) if kind == "static" else scene(*LARGER).copy()
+    truth += 2 * (kind == "hazy")
     if kind in ("grey", "laser"):
         truth = truth.mean(axis=1, keepdims=True) * (np.ones(8) if kind == "grey" else np.eye(8)[2])[:, None, None]
     if kind in ("highlight", "stars"):

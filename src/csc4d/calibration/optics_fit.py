@@ -31,7 +31,10 @@ class _Fit:
         self._model: Any = None
         self.unknowns = np.r_[np.linalg.solve(_TO_ENDS, rig.aberration.numbers), rig.dark_level / sample.scales]
         self.stated = self.unknowns.copy()
-        self._firmness = np.r_[_EXPECTED, np.full(len(sample.scales), 3.0)] ** -2.0
+        # If grey light casts no pattern, a dark level cannot be told from a grey haze.
+        grey = sample.pixels(rig).sum(axis=1)[sample.seen]
+        dark = 3.0 if grey.std() > _LEAST_DARK * grey.mean() else 1e-9
+        self._firmness = np.r_[_EXPECTED, np.full(len(sample.scales), dark)] ** -2.0
         # The field is judged by how far it moves the outermost block.
         reach = (np.abs(sample.places).max() + SIDE) * np.array([np.radians(1), 1])
         self._least = np.r_[[_LEAST_OPTICS] * 8, _LEAST_FIELD / reach, [_LEAST_DARK] * len(sample.scales)]
