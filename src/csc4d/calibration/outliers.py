@@ -73,14 +73,15 @@ def _rays(residual: np.ndarray, seen: np.ndarray) -> np.ndarray:
     near = windows[np.clip(frame[:, None] + (-1, 0, 1), 0, frames - 1), :, row[:, None], col[:, None]]
     near -= np.median(near, axis=(3, 4), keepdims=True)
     excess, unrest = near[count, 1, shot, _REACH, _REACH], np.median(np.abs(near), axis=(1, 2, 3, 4))
-    # A ray may leave a short track. With one shot, nothing tells that from light, so it must be a single pixel.
+    # A ray may leave a short track. With one shot, nothing tells that from light, so it may hit two pixels.
     own = np.zeros(near.shape, bool)
     track: Any = _REACH if shots == 1 else slice(None)
     own[count, :, shot, track, track] = True
     own[:, 0] &= (frame == 0)[:, None, None, None]
     own[:, 2] &= (frame == frames - 1)[:, None, None, None]
     inner = slice(None) if shots == 1 else slice(1, -1)
-    witness = np.where(own, 0, near)[..., inner, inner].max(axis=(1, 2, 3, 4), initial=0)
+    # The second highest, since the highest may be another ray.
+    witness = np.sort(np.where(own, 0, near)[..., inner, inner].reshape(len(near), -1))[:, -2]
     hit = np.zeros(residual.shape, bool)
     hit.flat[suspects] = excess > _ALONE * np.maximum(witness - 3 * unrest, 1.5 * np.maximum(unrest, usual))
     return hit

@@ -13,10 +13,12 @@ from csc4d.errors import InputError
 from csc4d.methods.metric import smooth_covariance
 from csc4d.methods.settings import Settings
 from csc4d.sensors.compose import Stacked
+from csc4d.sensors.protocol import shares_code
 from csc4d.sensors.separable import Separable
 from csc4d.solver.solve import Problem, solve
 
 _MOST_SHIFT, _GAMMAS, _MOST_UNEXPLAINED = 4, (0.4, 3.0), 0.4
+_RIDGE = 3e-7  # on the response's departure from the stated one
 _SMOOTHING = 1.5  # pixels. The main camera alone is right only about coarser detail
 
 
@@ -93,9 +95,9 @@ def fit_side(sample: Capture, problem: Problem, stated: SideCamera, *, check: bo
         return _with_gains(stated, side, alone)
     placed = replace(stated, shift=_shift(side, alone, stated))
     fitted = _fitted(placed, side, alone, free=free)
-    if not fitted.used:
+    if not (fitted.used and shares_code(problem.sensor)):
         return fitted
-    # One shot leaves the spectra unsure, and so the response. The stated one may then be nearer the truth.
+    # A shared code leaves the spectra unsure, and so the response. The stated one may then be nearer the truth.
     plain = _with_gains(replace(placed, gamma=fitted.gamma), side, alone)
     video = recovered(fitted)
     return _fitted(placed, side, video, free=free) if miss(video) < 0.97 * miss(recovered(plain)) else plain
@@ -129,7 +131,7 @@ def _shift(side: np.ndarray, video: np.ndarray, camera: SideCamera) -> tuple[flo
         return _smoothed(values, 0.7) - _smoothed(values, 3)
 
     vectors, sizes, _ = np.linalg.svd(detail(video), full_matrices=False)
-    basis, side = vectors[:, :3][:, sizes[:3] > 0.1 * sizes[0]], np.nan_to_num(side)
+    basis, side = vectors[:, :8][:, sizes[:8] > 0.02 * sizes[0]], np.nan_to_num(side)
 
     def unexplained(shift: np.ndarray) -> float:
         seen = detail(
@@ -143,7 +145,7 @@ def _shift(side: np.ndarray, video: np.ndarray, camera: SideCamera) -> tuple[flo
     simplex = start + np.array([[0, 0], [0.5, 0], [0, 0.5]])
     best = minimize(unexplained, start, method="Nelder-Mead", options={"initial_simplex": simplex, "xatol": 0.02}).x
     best = best.clip(-_MOST_SHIFT, _MOST_SHIFT)
-    down, right = np.where(np.abs(best - best.round()) < 0.15, best.round(), best.round(2)).tolist()
+    down, right = (np.where(np.abs(best - best.round()) < 0.15, best.round(), best.round(2)) + 0.0).tolist()
     return (down, right) if unexplained(best) < 0.93 * unexplained(np.zeros(2)) else (0.0, 0.0)
 
 
@@ -163,7 +165,7 @@ def _fitted(camera: SideCamera, side: np.ndarray, video: np.ndarray, *, free: bo
         for channel, stated in zip(seen.T, np.array(camera.response), strict=True):
             shapes = np.column_stack([stated / np.abs(stated).sum(), *(root.T / len(root) if free else ())])
             columns = np.column_stack([bands @ shapes, np.ones(len(bands))])
-            ridge = np.r_[1e-12, [1e-5] * (shapes.shape[1] - 1), 1e-12] * len(bands)
+            ridge = np.r_[1e-12, [_RIDGE] * (shapes.shape[1] - 1), 1e-12] * len(bands)
             weights = np.linalg.solve(columns.T @ columns + np.diag(ridge), columns.T @ channel)
             left += np.var(channel - columns @ weights) / (np.var(channel) + 1e-30) / seen.shape[1]
             rows.append([*shapes @ weights[:-1], weights[-1]])

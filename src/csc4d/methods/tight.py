@@ -34,7 +34,9 @@ def _build(job: Statistics, settings: Settings) -> Splitting:
     looks, positive = tuple(round(look * iterations) for look in preset.looks), preset.positive and job.positive
     prior = Mixture(frame, preset.local, preset.groups, shares, looks, 0.1 * job.detail, positive, settings.seed)
     unit = math.sqrt(job.shape[1]) if preset.metric else 1.0
-    first = max(unit * preset.first * job.contrast, 3 * job.detail, 3 * job.peak)
+    # Under one code, a video needs its time at low thresholds more than a still does.
+    start = unit * preset.first / (1.45 if preset.metric and job.shape[0] > 1 else 1)
+    first = max(start * job.contrast, 3 * job.detail, 3 * job.peak)
     thresholds = first, unit * preset.last * budget.last * job.detail
     root = preset.root**2 * unit * job.detail
     return Splitting(prior, iterations, thresholds, preset.gates, root, preset.steps, preset.metric, shares.frame > 0)

@@ -6,7 +6,7 @@ import numpy as np
 
 from csc4d._backend.arrays import Array, Shape, like, namespace, rms, to_numpy, zeros
 from csc4d.methods.protocol import DataTerm
-from csc4d.sensors.compose import Weighted
+from csc4d.sensors.compose import Stacked, Weighted
 from csc4d.sensors.protocol import Sensor, gram_of, sums_of
 
 _HELD_SHARE = 0.04
@@ -63,6 +63,8 @@ class NormalisedData:
         # Under a fixed mask, another frame would give a held-out pixel away. So all frames hold out the same ones.
         fixed = gram and self.seen.ndim == 4 and np.shape(gram.diagonal)[-4:-3] == (1,) and sums_of(sensor) == "bands"
         exact = self.seen if self._clipped is None else self.seen & ~to_numpy(self._clipped)
+        if isinstance(sensor, Stacked):  # a second camera is seldom as noisy as the first, which sets the strength
+            exact = exact & (np.arange(exact.shape[1]) < sensor.shapes[0][1])[:, None, None]
         seen = np.reshape(exact, (len(self.seen) if fixed else 1, -1))
         candidates = np.flatnonzero(seen.any(axis=0))
         # A held-out pixel of a low-resolution video would measure inpainting, and not upscaling.
@@ -76,6 +78,12 @@ class NormalisedData:
     def predict(self, video: Array) -> Array:
         """Return the measurements that `video` would give."""
         return self._weights * self.sensor.forward(video)
+
+    def of_first(self, cameras: Stacked, seed: int) -> "NormalisedData":
+        """Return the part that the first of the cameras measured, in the same units."""
+        weights = self._weights * self.gain
+        y, weights = (cameras.split(part)[0] for part in (self.measurements * self.scale / (weights + 1e-30), weights))
+        return NormalisedData(cameras.sensors[0], y, weights, seed, (self.scale, self.gain))
 
     def by_frame(self, squared_errors: np.ndarray) -> np.ndarray:
         """Return each frame's deviation at the held-out pixels, going by the median, or NaN if it has too few."""

@@ -14,6 +14,7 @@ from csc4d.data.record import Stop
 from csc4d.methods.protocol import Method, Statistics
 from csc4d.methods.settings import Settings
 from csc4d.methods.smooth import fit_means, fit_smooth, statistics_of
+from csc4d.sensors.compose import Stacked
 from csc4d.sensors.protocol import Sensor
 from csc4d.solver.loop import Run, iterate
 from csc4d.solver.noise import law_of_picture, stated_law
@@ -197,8 +198,19 @@ def _known_noise(data: NormalisedData, found: Statistics, guess: Array, settings
         return stated_law(noise.kind, noise.snr, to_numpy(data.measurements)[data.seen])
     if noise == "auto" and found.sums == "neighbours" and data.seen.ndim == 4:
         return law_of_picture(to_numpy(data.measurements)) or "none"
+    if noise == "auto" and isinstance(data.sensor, Stacked) and not found.shared_code and len(data.held):
+        return _noise_of_first(data, data.sensor, settings)
     if noise == "none" or settings.entry.finds_noise or not len(data.held):
         return noise
     # A weaker model would mistake the detail that it misses for noise.
     choice = _rehearse(data, _built(Settings(effort="preview", seed=settings.seed), found, {}), guess, noise)[1]
     return choice.noise if choice and choice.noise and choice.agreement < 0.7 else "none"
+
+
+def _noise_of_first(data: NormalisedData, cameras: Stacked, settings: Settings) -> Known:
+    """Return the noise of the first camera alone. Two that are both fitted as exact would blow it up."""
+    alone = data.of_first(cameras, settings.seed)
+    guess, found = first_estimate(alone)
+    quick = _built(Settings(effort="preview", seed=settings.seed), found, {})
+    choice = _rehearse(alone, quick, guess, "auto")[1]
+    return choice.noise if choice and choice.noise and choice.agreement < 0.7 else "auto"
