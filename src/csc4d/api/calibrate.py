@@ -21,7 +21,7 @@ from csc4d.io.capture import is_capture, open_capture, open_rig, with_rig, write
 from csc4d.io.optics import Optics, candidates, checked, least_doubtful, refuse_beside
 from csc4d.io.sources import files_behind, open_stored
 
-_MOST_CAPTURES = 200
+_MOST_CAPTURES = 50
 
 
 def calibrate(

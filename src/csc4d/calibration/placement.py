@@ -55,16 +55,18 @@ def turns() -> Iterator[Turn]:
 def place(images: np.ndarray, rig: Rig, exposure: int, turn: Turn, reach: Region) -> Placement:
     """Find the turned mask in the ``(shot, row, col)`` images of one exposure, at an offset within `reach`."""
     template, corner = _template(images[:_MOST_SHOTS])
-    frame = exposure % rig.mask.shape[0]
-    mask = np.asarray(turn.applied(rig.band_masks)[frame : frame + 1, :_MOST_SHOTS], np.float32)
-    patterns = replace(rig.window(slice(frame, frame + 1)), mask=mask - mask.mean(axis=(3, 4), keepdims=True))
-    patterns = patterns.operator().patterns()[0, :: -(-len(rig.shifts) // _MOST_BANDS)]
-    # Only this part of the patterns can lie under the template.
+    turned = replace(rig, mask=turn.applied(rig.mask))
+    # Only this part of the scene can lie under the template.
     spans = [
-        slice(max(0, start - part.stop + 1), max(0, start + size - part.start))
-        for start, size, part in zip(corner, template.shape[1:], reach, strict=True)
+        slice(min(max(0, start - part.stop + 1 - spread), length - 1), min(max(1, start + size - part.start), length))
+        for start, size, part, spread, length in zip(
+            corner, template.shape[1:], reach, rig.spread, turned.video_shape(1)[2:], strict=True
+        )
     ]
-    patterns = patterns[..., *spans]
+    turned = turned.window(slice(exposure, exposure + 1), *spans)
+    mask = single(turned.mask[:, :_MOST_SHOTS])
+    patterns = replace(turned, mask=mask - mask.mean(axis=(3, 4), keepdims=True)).operator().patterns()
+    patterns = patterns[0, :: -(-len(rig.shifts) // _MOST_BANDS)]
     shape = [fft.next_fast_len(a + b, real=True) for a, b in zip(template.shape[1:], patterns.shape[2:], strict=True)]
     spectrum = fft.rfft2(template, shape)
     power = ndimage.gaussian_filter(np.mean(np.abs(spectrum) ** 2, axis=0), shape[0] / 50, mode=("wrap", "reflect"))
@@ -73,7 +75,7 @@ def place(images: np.ndarray, rig: Rig, exposure: int, turn: Turn, reach: Region
     def energy(band: np.ndarray) -> np.ndarray:
         return fft.irfft2(np.sum(spectrum * fft.rfft2(band, shape).conj(), axis=0), shape) ** 2
 
-    total = sum(parallel(energy, patterns) if patterns.size else [], np.zeros(shape))
+    total = sum(parallel(energy, patterns), np.zeros(shape))
     offsets = [
         np.arange(max(part.start, start - span.start - size + 1), min(part.stop, start - span.start + length))
         for part, start, span, size, length in zip(

@@ -13,6 +13,7 @@ from csc4d.data.recording import busiest_first
 from csc4d.data.rig import Rig
 
 _LEAST_SEEN = 0.8  # share of a block's pixels
+_MOST_SHARES = 4  # more captures than this divide the same total among them
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,9 +47,10 @@ class Sample:
     def of(cls, captures: Sequence[Capture], voxels: int) -> "Sample | None":
         """Take about that many voxels of the mask from each capture, where it is busiest. None if nothing shows."""
         regions, values, owners, places = [], [], [], []
+        voxels = min(voxels, _MOST_SHARES * voxels // len(captures))
         for owner, capture in enumerate(captures):
             for region in _windows(capture, voxels):
-                y, grain = capture.window(region).measurements[...], capture.grain[0]
+                y, grain = capture.measured(region), capture.grain[0]
                 regions.append((slice(region[0].start // grain, region[0].stop // grain), *region[1:]))
                 values.append(blocks(y[:, None])[:, 0])
                 centre = (np.add(capture.video_shape[2:], capture.reach[1:]) - 1) / 2

@@ -16,7 +16,7 @@ from csc4d.data.rig import Direction, Rig
 from csc4d.errors import MismatchError
 
 _GLANCE, _STUDY = 700_000, 1_900_000  # voxels of the mask in a sample
-_LEAST_BLOCKS, _NEAR, _AS_GOOD = 4, 24, 0.93
+_LEAST_BLOCKS, _NEAR, _FAR, _AS_GOOD = 4, 24, 256, 0.93
 _OPPOSITE: dict[Direction, Direction] = {"right": "left", "left": "right", "up": "down", "down": "up"}
 _ADVICE = "If the description is right after all, pass --no-check."
 _UNSEEN = "The mask's pattern does not show in the measurements. It is wrong, or noise hides the colours."
@@ -33,7 +33,7 @@ class Finding:
 
 
 def self_calibrate(captures: Sequence[Capture], *, thorough: bool = False) -> Finding:
-    """Fit the rig that the captures share. Only a `thorough` fit searches all the detector, and turns the mask.
+    """Fit the rig that the captures share. Only a `thorough` fit always searches far, and turns the mask.
 
     Raises `MismatchError` if no rig like this one explains them.
     """
@@ -85,7 +85,10 @@ def _placed(captures: Sequence[Capture], sample: Sample, evidence: Evidence, *, 
 
     rig, exposure = captures[0].rig, sample.regions[0][0].start
     images, square = np.asarray(captures[0].measurements[exposure]), rig.mask.shape[3] == rig.mask.shape[4]
-    reach = tuple(slice(-size, size + 1) for size in (np.array(images.shape[1:]) // 2 if far else (_NEAR, _NEAR)))
+    reach = tuple(
+        slice(-size, size + 1)
+        for size in (np.minimum(np.array(images.shape[1:]) // 2, _FAR) if far else (_NEAR, _NEAR))
+    )
     ways = [turn for turn in turns() if square or not turn.transpose]
     found = [place(images, rig, exposure, turn, reach) for turn in ways]
     best, gains, words = rig, evidence.stated, ""

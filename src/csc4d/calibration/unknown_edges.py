@@ -10,6 +10,7 @@ from csc4d.data.capture import Capture
 from csc4d.data.rig import Rig
 
 _MOST_UNKNOWN, _SLACK = 0.2, 0.7  # of a pixel's light; and the pixels for which the mask's edge may stand in
+_LINES = 64
 
 
 def without_unknown_edges(capture: Capture) -> Capture:
@@ -23,11 +24,7 @@ def without_unknown_edges(capture: Capture) -> Capture:
     unknown = (np.abs(places) > half + _SLACK).any(axis=0)
     if not unknown.any():
         return capture
-    light, everything = np.ones(rig.video_shape(1), np.float32), (1, 1, len(rig.shifts), *unknown.shape)
-    strip, total = (
-        Rig(rig.sensor, np.broadcast_to(mask, everything), rig.shifts, rig.direction).operator().forward(light)[0, 0]
-        for mask in (unknown, np.True_)
-    )
+    strip, total = (_landing(rig, mask, capture.seamless_axis) for mask in (unknown, np.ones_like(unknown)))
     # Under a code for each band, even one unknown band spoils a pixel.
     spoiled = strip > (_MOST_UNKNOWN * total if rig.camera.one_code else 0)
 
@@ -35,3 +32,15 @@ def without_unknown_edges(capture: Capture) -> Capture:
         return np.where(spoiled[region[2:]], np.nan, capture.measurements[region])
 
     return replace(capture, measurements=Lazy(tuple(capture.measurements.shape), np.dtype(np.float32), read))
+
+
+def _landing(rig: Rig, mask: np.ndarray, axis: int) -> np.ndarray:
+    """Return the detector's image of a white scene through one mask. Lines across the dispersion go a few at a time."""
+    plain, images = Rig(rig.sensor, mask[None, None, None], rig.shifts, rig.direction), []
+    plane = [slice(0, size) for size in plain.video_shape(1)[2:]]
+    lines = plane[axis - 2].stop
+    for start in range(0, lines, _LINES):
+        plane[axis - 2] = slice(start, min(start + _LINES, lines))
+        part = plain.window(slice(1), *plane)
+        images.append(part.operator().forward(np.ones(part.video_shape(1), np.float32))[0, 0])
+    return np.concatenate(images, axis - 2)

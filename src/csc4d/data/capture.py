@@ -88,26 +88,32 @@ class Capture:
         """The arrays, measurements first."""
         return [source for source in (self.measurements, self.rig.mask, self.side, self.at_least) if source is not None]
 
-    def window(self, region: Region) -> "Capture":
-        """Read the capture of the ``(frame, row, col)`` region of the scene.
+    def measured(self, region: Region) -> np.ndarray:
+        """Read the measurements of the ``(frame, row, col)`` region of the scene.
 
         Detector pixels that also see light from outside the region are left out, so what remains is exact.
         """
-        frames, rows, cols = region
-        exposures, everything = slice(frames.start // self.grain[0], frames.stop // self.grain[0]), slice(None)
-        plane = [slice(part.start, part.stop + reach) for part, reach in zip((rows, cols), self.reach[1:], strict=True)]
+        return self._cut(self.measurements, region)
 
-        def cut(source: Source) -> np.ndarray:
-            values = np.array(source[exposures, everything, *plane], np.float32)
-            for axis, part, reach in zip((2, 3), (rows, cols), self.reach[1:], strict=True):
-                lines = np.moveaxis(values, axis, 0)
-                lines[: reach if part.start else 0] = np.nan
-                lines[len(lines) - (reach if part.stop < self.video_shape[axis] else 0) :] = np.nan
-            return values
+    def _exposures(self, frames: slice) -> slice:
+        return slice(frames.start // self.grain[0], frames.stop // self.grain[0])
 
-        side = None if self.side is None else np.asarray(self.side[frames, everything, rows, cols], np.float32)
-        at_least = None if self.at_least is None else cut(self.at_least)
-        return Capture(cut(self.measurements), self.rig.window(exposures, rows, cols), self.units, side, at_least)
+    def _cut(self, source: Source, region: Region) -> np.ndarray:
+        parts = list(zip(region[1:], self.reach[1:], strict=True))
+        plane = (slice(part.start, part.stop + reach) for part, reach in parts)
+        values = np.array(source[self._exposures(region[0]), :, *plane], np.float32)
+        for axis, (part, reach) in enumerate(parts, 2):
+            lines = np.moveaxis(values, axis, 0)
+            lines[: reach if part.start else 0] = np.nan
+            lines[len(lines) - (reach if part.stop < self.video_shape[axis] else 0) :] = np.nan
+        return values
+
+    def window(self, region: Region) -> "Capture":
+        """Read the capture of the ``(frame, row, col)`` region of the scene."""
+        side = None if self.side is None else np.asarray(self.side[region[0], :, *region[1:]], np.float32)
+        at_least = None if self.at_least is None else self._cut(self.at_least, region)
+        rig = self.rig.window(self._exposures(region[0]), *region[1:])
+        return Capture(self.measured(region), rig, self.units, side, at_least)
 
     def join(self, windows: Sequence["Capture"], axis: int) -> "Capture":
         """Return windows of one size as one capture, in which each follows the last like a scene after a cut."""

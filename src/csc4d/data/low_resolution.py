@@ -112,6 +112,10 @@ class LowResolution:
         """The arrays."""
         return [self.measurements]
 
+    def measured(self, region: Region) -> np.ndarray:
+        """Read only the measurements of a ``(frame, row, col)`` region of the scene."""
+        return self.window(region).measurements[...]
+
     def window(self, region: Region) -> "LowResolution":
         """Read what was recorded of the ``(frame, row, col)`` region of the sharp video."""
         frames, rows, cols = (

@@ -36,6 +36,9 @@ class Recording(Protocol):
     def sources(self) -> list[Source]:
         """Every array that the result depends on, measurements first."""
 
+    def measured(self, region: Region) -> np.ndarray:
+        """Read only the measurements of a ``(frame, row, col)`` region of the scene."""
+
     def window(self, region: Region) -> Self:
         """Read the recording of a ``(frame, row, col)`` region of the scene."""
 
@@ -59,7 +62,7 @@ def busiest_first(recording: Recording, lengths: Sequence[int], most: Sequence[i
         axes.append([slice(start, start + length) for start in picked])
 
     def activity(region: Region) -> float:
-        values = recording.window(region).measurements[...]
+        values = recording.measured(region)
         values = values[np.isfinite(values)]
         return float(values.std(dtype=np.float64)) if values.size else 0.0
 

@@ -84,6 +84,10 @@ class OwnSensor:
         """Every array that the result depends on."""
         return [to_numpy(self.measurements), np.atleast_1d(to_numpy(self.weights)), self.response]
 
+    def measured(self, region: Region) -> np.ndarray:
+        """Return all the measurements."""
+        return to_numpy(self.measurements)
+
     def window(self, region: Region) -> "OwnSensor":
         """Return the only window."""
         return self

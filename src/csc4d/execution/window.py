@@ -14,7 +14,7 @@ from csc4d.methods.settings import Settings
 from csc4d.solver import bootstrap
 from csc4d.solver.solve import SharedParameters, Solution, solve
 
-_SAMPLE_SHARE, _SAMPLE_VOXELS = 0.36, 700_000
+_SAMPLE_SHARE, _SAMPLE_VOXELS = 0.31, 700_000
 
 
 @dataclass(frozen=True, eq=False)
