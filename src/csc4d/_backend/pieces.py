@@ -134,6 +134,20 @@ def stacked(count: int, shape: Shape, dtype: Any, item: Callable[[int], Source])
     return Lazy((count, *shape), np.dtype(dtype), read)
 
 
+def in_turn(exposures: Source, frames: int, shots: int, first: int = 0, cycle: int = 0) -> Lazy:
+    """Regroup ``(frame, shot, ...)`` exposures, in their order in time from the `first`, repeating after a `cycle`."""
+    own, cycle = exposures.shape[1], cycle or exposures.shape[0] * exposures.shape[1]
+
+    def read(region: Region) -> np.ndarray:
+        block = np.empty(shape_of(region), exposures.dtype)
+        for frame, shot in np.ndindex(block.shape[:2]):
+            turn = first + (region[0].start + frame) * shots + region[1].start + shot
+            block[frame, shot] = exposures[*divmod(turn % cycle, own), *region[2:]]
+        return block
+
+    return Lazy((frames, shots, *exposures.shape[2:]), np.dtype(exposures.dtype), read)
+
+
 def finite(source: Source, name: str, dtype: Any = np.float32) -> Lazy:
     """Return the array as floats. Reading NaN or infinity from it is an error, in which it is called `name`."""
 

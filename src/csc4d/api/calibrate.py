@@ -83,7 +83,13 @@ def calibrate(
     optics: dict[str, Any] = {"bands": bands, "step": step, "dispersion": dispersion, "direction": direction}
     optics |= {"wavelengths": wavelengths}
     stated, calibration = _stated(rig, sensor, mask, mask_axes, optics)
-    frames = {"dark": dark, "flat": flat, "dead": dead, "saturation": calibration.saturation}
+    frames = {
+        "dark": dark,
+        "flat": flat,
+        "dead": dead,
+        "saturation": calibration.saturation,
+        "shots": calibration.shots,
+    }
     frames |= {name: getattr(calibration, name) for name, given in frames.items() if given is None}
     turns, crop = [""], calibration.crop
     if raw := [source for source in sources if not is_capture(source)]:
@@ -102,7 +108,7 @@ def calibrate(
             if is_capture(source)
             else import_capture(source, rig=stated, axes=axes, crop=crop, **frames)
         )
-        opened.append(own if stated is None else with_rig(own, stated))
+        opened.append(with_rig(own, stated) if stated and is_capture(source) else own)
     _check_alike(opened)
     with use_threads():
         found = self_calibrate(opened, thorough=True)
@@ -111,7 +117,11 @@ def calibrate(
             "The mask's pattern does not show in these captures, so there is nothing to fit. Film a bright, colourful "
             "scene with large even patches."
         )
-    fitted = FittedRig(**vars(found.rig), turned=", then ".join(filter(None, [*turns, found.turned])), crop=crop)
+    # Each capture holds the codes for its own frames. The saved rig needs only their cycle.
+    own_codes = {"mask": stated.mask} if calibration.shots and not found.turned else {}
+    fitted = FittedRig(
+        **vars(found.rig) | own_codes, turned=", then ".join(filter(None, [*turns, found.turned])), crop=crop
+    )
     if output is not None:
         write_rig(output, fitted, calibration if rig is not None and is_capture(sources[0]) else opened[0].calibration)
     return fitted
@@ -160,5 +170,5 @@ def _check_alike(captures: Sequence[Capture]) -> None:
     first = captures[0].rig
     for number, rig in enumerate((capture.rig for capture in captures[1:]), 2):
         alike = all(getattr(rig, name) == getattr(first, name) for name in ("sensor", "shifts", "direction"))
-        if not (alike and rig.mask.shape == first.mask.shape and np.array_equal(rig.mask[0], first.mask[0])):
+        if not (alike and np.array_equal(rig.mask[0], first.mask[0])):
             raise InputError(f"Capture {number} has another mask or dispersion than the first, so they share no rig.")

@@ -14,15 +14,17 @@ from csc4d._backend.arrays import Source
 from csc4d._backend.pieces import Callback, finite, watched
 from csc4d.calibration.detector import REASONS, calibrated, clipping_level, dropped_exposures, lower_bounds, mean_frame
 from csc4d.calibration.masks import check_cut, from_captures, to_scene
+from csc4d.calibration.mirrors import leak_from, leaking
 from csc4d.data.calibration import Calibration
 from csc4d.data.capture import Capture
 from csc4d.data.rig import Rig
 from csc4d.errors import InputError
 from csc4d.io.atomic import PathLike, check_output
-from csc4d.io.axes import MEASUREMENT_AXES, Axes, Reading, readings
+from csc4d.io.axes import Axes, Reading, readings
 from csc4d.io.capture import deliver, open_rig, write_rig
 from csc4d.io.cropping import crop_text, cropped, read_crop
-from csc4d.io.optics import Candidate, Optics, candidates, checked, least_doubtful, refuse_beside
+from csc4d.io.matching import as_shown, frames_of, match, repeated
+from csc4d.io.optics import Candidate, Optics, candidates, checked, refuse_beside
 from csc4d.io.sources import check_distinct, files_behind, open_stored
 from csc4d.io.stored import AXES
 from csc4d.io.video import open_video
@@ -45,6 +47,9 @@ def import_capture(
     response: Any = None,
     wavelengths: Any = None,
     wavelength_unit: str | None = None,
+    shots: int | None = None,
+    feature_size: int | None = None,
+    leak: Any = None,
     raw_mask: bool = False,
     dark: Any = None,
     flat: Any = None,
@@ -91,6 +96,14 @@ def import_capture(
         The detector's gain in each band, as a list or CSV file.
     wavelengths, wavelength_unit
         Each band's centre, as a list such as 450,470,500 or a CSV file; and nm or um, where that does not say.
+    shots
+        The measurements are one stack in time order, with this many images in each frame. The mask is then a list
+        of codes in the same order, which may be shorter, and repeats.
+    feature_size
+        How many detector pixels lie under each mirror of the mask, along a side.
+    leak
+        The share of light that a mirror passes when it is off. Or an exposure of the first frame's scene with every
+        mirror off.
     raw_mask
         The mask is raw captures under even light: correct them with `dark` and `flat`, and scale them to one.
     dark, flat
@@ -127,7 +140,7 @@ def import_capture(
     >>> import_capture(np.ones((8, 14)), "sd-cassi", np.ones((8, 8)), bands=4, step=2).video_shape
     (1, 4, 8, 8)
     """
-    inputs = files_behind([measurements, mask, rig, dispersion, response, wavelengths, dark, flat, dead, side])
+    inputs = files_behind([measurements, mask, rig, dispersion, response, wavelengths, dark, flat, dead, side, leak])
     for path in filter(None, (output, save_rig)):
         check_output(path, inputs)
     check_distinct(output, save_rig)
@@ -136,6 +149,7 @@ def import_capture(
     described |= {"response": response, "wavelengths": wavelengths, "wavelength_unit": wavelength_unit}
     if rig is not None:
         refuse_beside("rig", sensor=sensor, mask=mask, mask_axes=mask_axes, raw_mask=raw_mask or None, **described)
+        refuse_beside("rig", feature_size=feature_size, leak=leak)
         rig, calibration = (rig, Calibration()) if isinstance(rig, Rig) else open_rig(rig)
         options, mask_shape = [Candidate(rig, Reading(rig.mask, (), True), 0)], tuple(rig.mask.shape)
     else:
@@ -145,18 +159,23 @@ def import_capture(
         code = open_stored(mask, mask_variable, "The mask")
         optics = optics.with_wavelengths_of(code.wavelengths, code.wavelength_unit)
         options, mask_shape = candidates(optics, code, mask_axes), tuple(code.data.shape)
-    window = calibration.crop if crop is None else read_crop(crop)
-    images = [y._replace(data=cropped(y.data, window)) for y in readings(stored, MEASUREMENT_AXES, axes)]
+    window, shots = calibration.crop if crop is None else read_crop(crop), calibration.shots if shots is None else shots
+    images = [y._replace(data=cropped(y.data, window)) for y in frames_of(stored, axes, shots)]
+    options = as_shown(options, shots, feature_size)
     if window and crop is not None and all(y.data.shape[2:] != tuple(np.diff(window)[::2]) for y in images):
         raise InputError(f"--crop {crop_text(window)} does not lie within images of shape {tuple(stored.data.shape)}.")
-    raw, chosen = _match(
-        images, options, f"{tuple(stored.data.shape)}{', before their crop,' * bool(window)}", mask_shape
+    raw, chosen = match(
+        images, options, f"{tuple(stored.data.shape)}{', before their crop,' * bool(window)}", mask_shape, bool(shots)
     )
-    calibration = _updated(replace(calibration, crop=window), raw, saturation, dark=dark, flat=flat, dead=dead)
+    calibration = _updated(
+        replace(calibration, crop=window, shots=shots), raw, saturation, dark=dark, flat=flat, dead=dead
+    )
     calibration.check(tuple(raw.shape[2:]))
     if dark is not None:  # a level that was fitted without these frames is in them
         chosen = chosen._replace(rig=replace(chosen.rig, dark_level=0.0))
-    capture = Capture(raw, _finished(chosen, calibration, raw_mask), stored.units if units is None else units)
+    rig = _finished(chosen, calibration, raw_mask)
+    rig = rig if leak is None else replace(rig, mask=leaking(rig.mask, _leak(leak, raw, rig, calibration)))
+    capture = Capture(raw, repeated(rig, raw.shape[0]) if shots else rig, stored.units if units is None else units)
     if side is not None:
         capture = replace(capture, side=_side_video(side, side_axes, capture))
 
@@ -176,44 +195,8 @@ def import_capture(
     capture = replace(capture, measurements=measurements, at_least=at_least, calibration=calibration)
     capture = deliver(capture, output, record, callback)
     if save_rig is not None:
-        write_rig(save_rig, capture.rig, calibration)
+        write_rig(save_rig, rig, calibration)
     return capture
-
-
-def _match(images: list[Reading], options: list[Candidate], shape: str, mask_shape: object) -> tuple[Source, Candidate]:
-    """Return the one pair of readings under which the mask gives measurements of this shape."""
-    pairs = [(reading, option) for reading in images for option in options]
-    fitting = [
-        (option.doubt + (not y.usual), (y, option)) for y, option in pairs if _expected(y, option) == y.data.shape
-    ]
-    shapes = f"The measurements have shape {shape} and the mask {mask_shape}"
-    if not fitting:
-        reading, option = min(pairs, key=lambda pair: (_misfit(*pair), pair[1].doubt + (not pair[0].usual)))
-        frames, shots, rows, cols = _expected(reading, option)
-        rig, advice = option.rig, "--sensor, --bands, --step and --direction"
-        if (rows, cols) == reading.data.shape[2:]:
-            needed = f"has {shots} shots" + (f" for each of {frames} frames" if rig.mask.shape[0] > 1 else " per frame")
-            advice = "--axes and --mask-axes"
-        else:
-            needed = f"needs a detector {rows} high and {cols} wide"
-            larger = np.all(np.greater_equal(reading.data.shape[2:], (rows, cols)))
-            advice += "; if the mask covers only a part, give --crop, or let `csc4d calibrate` find it" * bool(larger)
-        depth = f"{len(rig.shifts)} {rig.camera.layers}s"
-        raise InputError(f"{shapes}, but with {depth} that {rig.sensor} mask {needed}. Check {advice}.")
-    best = least_doubtful(fitting)
-    if len(best) > 1:
-        ways = "; or ".join(f"--axes {reading} --mask-axes {option.reading}" for reading, option in best)
-        raise InputError(f"{shapes}, which can be read in several ways. Give {ways}.")
-    return best[0][0].data, best[0][1]
-
-
-def _expected(reading: Reading, option: Candidate) -> tuple[int, ...]:
-    frames = option.rig.mask.shape[0]
-    return option.rig.detector_shape(reading.data.shape[0] if frames == 1 else frames)
-
-
-def _misfit(reading: Reading, option: Candidate) -> tuple[bool, int]:
-    return option.on_detector, int(np.sum(np.not_equal(_expected(reading, option), reading.data.shape)))
 
 
 def _updated(calibration: Calibration, raw: Source, saturation: float | None, **sources: Any) -> Calibration:
@@ -223,10 +206,23 @@ def _updated(calibration: Calibration, raw: Source, saturation: float | None, **
         if name == "dark" and (level := _number(source)) is not None:
             frames[name] = np.full(raw.shape[2:], level)
         elif source is not None:
-            stored = open_stored(source, name=f"The {name} frame")
-            stack = readings(stored, ("shot", *AXES), option="`csc4d convert --axes`")[0].data
-            frames[name] = mean_frame(cropped(stack, calibration.crop))
+            frames[name] = _mean_frame(source, name, calibration)
     return replace(calibration, **frames)
+
+
+def _leak(given: Any, raw: Source, rig: Rig, calibration: Calibration) -> float:
+    """Return the share that was given, or the one that an exposure with every mirror off shows."""
+    if (share := _number(given)) is not None:
+        return share
+    off, everything = _mean_frame(given, "leak", calibration), (slice(None), slice(None))
+    if off.shape != raw.shape[2:]:
+        raise InputError(f"The exposure for --leak has shape {off.shape}, but the detector is {tuple(raw.shape[2:])}.")
+    return leak_from(calibration.correct(off, everything), calibration.correct(raw[0], everything), rig.mask[0])
+
+
+def _mean_frame(source: Any, name: str, calibration: Calibration) -> np.ndarray:
+    stack = readings(open_stored(source, name=f"The {name} frame"), ("shot", *AXES), option="`csc4d convert --axes`")
+    return mean_frame(cropped(stack[0].data, calibration.crop))
 
 
 def _number(source: Any) -> float | None:
@@ -237,7 +233,7 @@ def _number(source: Any) -> float | None:
     if not isinstance(source, Real):
         return None
     if not np.isfinite(float(source)):
-        raise InputError(f"A dark level must be a finite number, but is {source}.")
+        raise InputError(f"--dark and --leak take a file or a finite number, but got {source}.")
     return float(source)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from csc4d._backend.arrays import Region
 from csc4d._backend.pieces import Lazy
+from csc4d.calibration.flicker import steadied
 from csc4d.calibration.unknown_edges import without_unknown_edges
 from csc4d.data.capture import Capture
 from csc4d.data.record import Record
@@ -20,6 +21,8 @@ def as_fitted(capture: Capture, record: Record | None) -> Capture:
         if offset := (record.get("settings") or {}).get("mask_offset"):  # as release 0.1.0 recorded it
             fitted = {"down": [offset[0]] * 2, "right": [offset[1]] * 2}
         capture = capture if fitted is None else replace(capture, rig=capture.rig.with_fitted(fitted))
+        if "shot_gains" in record:
+            capture = steadied(capture, np.reshape(record["shot_gains"], capture.measurements.shape[:2]))
         outliers = record.get("outliers") or {}
         hot, rays = (np.array(outliers.get(name, ()), int).reshape(-1, n) for name, n in (("hot", 2), ("rays", 4)))
     except (AttributeError, TypeError, ValueError) as error:

@@ -21,10 +21,10 @@ def flawed(rig: Rig, shift: Any, blur: Any, rotation: float | None, dark: float 
     if min(*tall, *wide) < 0:
         raise InputError("--mask-blur must not be negative.")
     numbers = rig.aberration.numbers + np.r_[down, right, tall**2, wide**2, rotation or 0, 0]
-    masks = ringing = Aberration.of(numbers).applied(rig.mask, len(rig.shifts))
+    masks = ringing = replace(rig, aberration=Aberration.of(numbers)).band_masks
     if numbers.any() and np.min(rig.mask[0, 0]) >= 0:  # interpolation rings, but light is never negative
         masks = Lazy(masks.shape, masks.dtype, lambda region: np.maximum(ringing[region], 0))
-    return replace(rig, mask=masks, aberration=Aberration(), dark_level=rig.dark_level + (dark or 0))
+    return replace(rig, mask=masks, aberration=Aberration(), late=0, dark_level=rig.dark_level + (dark or 0))
 
 
 def _by_band(given: Any, option: str) -> np.ndarray:

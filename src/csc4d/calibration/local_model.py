@@ -90,6 +90,14 @@ class LocalModel:
         residual = measured - (single(spectra) @ patterns)[:, 0]
         return Posterior(spectra[:, 0], covariance, residual)
 
+    def slopes(self, patterns: np.ndarray, found: Posterior, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return each block's gradient and curvature in unknowns that change its prediction by those `columns`."""
+        weighted = columns / self.variances[:, None]
+        cross = weighted @ patterns.mT
+        return (weighted @ found.residual[..., None])[
+            ..., 0
+        ], weighted @ columns.mT - cross @ found.covariance @ cross.mT
+
     def learned(self, measured: np.ndarray, patterns: np.ndarray, rounds: int = 1) -> "LocalModel":
         """Return the model after some rounds of EM."""
         found = self.fit(measured, patterns)

@@ -154,9 +154,8 @@ def _slopes(
     scores = np.concatenate([np.einsum("wbn,wbn->wb", gradient, change) @ bands.T for change in changes], axis=1)
     columns = cosines(np.concatenate([(spectra[:, None] * bands) @ change for change in changes], axis=1))
     columns = np.concatenate([columns, level[:, None]], axis=1)
-    scores = np.column_stack([scores, np.sum(level * pull, axis=1)])
-    cross = columns @ weighted.mT
-    curvature = (columns / model.variances[:, None]) @ columns.mT - cross @ found.covariance @ cross.mT
+    plain, curvature = model.slopes(patterns, found, columns)
+    scores = np.column_stack([scores, plain[:, -1]])
     # Within a block, the field is a shift, and only one capture's dark level counts.
     spread = np.zeros((len(scores), 9, len(unknowns)))
     spread[:, :8, :8] = np.eye(8)

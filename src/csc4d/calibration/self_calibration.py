@@ -17,6 +17,7 @@ from csc4d.errors import MismatchError
 
 _GLANCE, _STUDY = 700_000, 1_900_000  # voxels of the mask in a sample
 _LEAST_BLOCKS, _NEAR, _FAR, _AS_GOOD = 4, 24, 256, 0.93
+_MOST_CODES = 128  # starts of a cycle that are tried
 _OPPOSITE: dict[Direction, Direction] = {"right": "left", "left": "right", "up": "down", "down": "up"}
 _ADVICE = "If the description is right after all, pass --no-check."
 _UNSEEN = "The mask's pattern does not show in the measurements. It is wrong, or noise hides the colours."
@@ -45,6 +46,12 @@ def self_calibrate(captures: Sequence[Capture], *, thorough: bool = False) -> Fi
     if sample is None or len(sample.measured) < _LEAST_BLOCKS:
         return unchanged
     evidence = Evidence(sample, rig)
+    if (restarted := _restarted(evidence, rig)) is not rig:
+        captures, rig = (
+            [replace(c, rig=replace(c.rig, late=restarted.late, cycle=restarted.cycle)) for c in captures],
+            restarted,
+        )
+        evidence = Evidence(sample, rig)
     shown, contradicted = evidence.shows(evidence.stated), evidence.contradicted()
     _check_step(evidence, rig)
     if (in_doubt := contradicted or not shown) and not thorough:
@@ -77,6 +84,24 @@ def self_calibrate(captures: Sequence[Capture], *, thorough: bool = False) -> Fi
             f"that the dispersion is right. {_ADVICE}"
         )
     return Finding(_hopped(evidence, rig), turned=turned)
+
+
+def _restarted(evidence: Evidence, rig: Rig) -> Rig:
+    """Return the rig with its list of codes started where it shows in the sample, if it does anywhere."""
+    if rig.mask.shape[:2] == (1, 1):
+        return rig
+    corners = np.asarray(rig.mask[: -(-2 * _MOST_CODES // rig.mask.shape[1]), :, :, :16, :16])
+    codes = corners.reshape(-1, *corners.shape[2:])
+    cycle = next(n for n in range(1, len(codes) + 1) if np.array_equal(codes[n:], codes[: len(codes) - n]))
+    cycle = cycle if cycle < len(codes) else rig.mask.shape[0] * rig.mask.shape[1]
+    starts = np.arange(min(cycle, _MOST_CODES))
+    if evidence.shows(evidence.stated):  # then at least some of each frame's codes are its own
+        starts = np.unique((rig.late + np.arange(1 - rig.mask.shape[1], rig.mask.shape[1])[:_MOST_CODES]) % cycle)
+    others = [replace(rig, late=late, cycle=cycle * bool(late)) for late in starts.tolist() if late != rig.late]
+    if not others:
+        return rig
+    gains, best = max(zip(parallel(evidence.gains, others), others, strict=True), key=lambda o: o[0].sum())
+    return best if evidence.prefers(gains, evidence.stated, 1.3) else rig
 
 
 def _placed(captures: Sequence[Capture], sample: Sample, evidence: Evidence, *, far: bool) -> tuple[Rig, str]:

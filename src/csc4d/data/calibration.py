@@ -28,6 +28,8 @@ class Calibration:
         Raw counts at or above this are clipped.
     crop
         The top, bottom, left and right of the part of a larger detector that is used. The frames are of that part.
+    shots
+        How many images make a frame, if the camera saves them all in one stack.
     """
 
     dark: np.ndarray | None = None
@@ -35,6 +37,7 @@ class Calibration:
     dead: np.ndarray | None = None
     saturation: float | None = None
     crop: tuple[int, ...] | None = None
+    shots: int | None = None
 
     def check(self, plane: tuple[int, ...]) -> None:
         """Refuse frames that do not belong to a detector of that ``(row, col)`` shape."""

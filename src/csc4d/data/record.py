@@ -1,5 +1,6 @@
 """The record of a run, which travels with its video, and the one way that it is put into words."""
 
+import statistics
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple, TypedDict
 
@@ -31,6 +32,7 @@ class Record(TypedDict, total=False):
     uncertainty_file: str
     noise: NoiseRecord
     rig: dict[str, Any]
+    shot_gains: list[list[float]]
     side_camera: dict[str, Any]
     left_out_pixels: int
     clipped_pixels: int
@@ -108,6 +110,8 @@ def record_facts(record: Record, units: str) -> Iterator[Fact]:
 
     if known.get("rig"):
         yield Fact("Rig", "Corrected", " ".join(rig_sentences(known["rig"])))
+    if gains := [gain for frame in known.get("shot_gains", ()) for gain in frame]:
+        yield Fact("Flicker", percent(statistics.pstdev(gains)), "The light changed between shots. That was corrected.")
     if (side := known.get("side_camera", {})).get("used"):
         yield Fact("Side camera", "Used", side_sentence(side))
 

@@ -8,12 +8,14 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from csc4d._backend.arrays import Array, Shape, Source, floats, namespace
+from csc4d._backend.pieces import in_turn
 from csc4d.cameras import camera_named
 from csc4d.cameras.camera import Camera
 from csc4d.data.aberration import Aberration
 from csc4d.errors import InputError
 
 Direction = Literal["right", "left", "up", "down"]
+_FITTED = "dark_level", "mismatch", "late", "cycle"
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,8 @@ class Rig:
         The centre of each band.
     aberration
         How the mask that each band sees differs from `mask`.
+    late, cycle
+        The camera started that many codes late, in a list that repeats after `cycle` of them.
     dark_level
         What the measurements hold without light, after any dark frame.
     mismatch
@@ -54,6 +58,8 @@ class Rig:
     aberration: Aberration = field(default_factory=Aberration)
     dark_level: float = 0.0
     mismatch: float = 0.0
+    late: int = 0
+    cycle: int = 0
 
     def __post_init__(self) -> None:
         camera_named(self.sensor)
@@ -69,6 +75,8 @@ class Rig:
                 raise InputError(f"The {name} must be {bands} finite numbers, one per band, but {len(values)} came.")
         if not math.isfinite(self.dark_level) or not 0 <= self.mismatch <= 1:
             raise InputError("A rig's dark level must be finite, and its mismatch from 0 to 1.")
+        if self.late and not 0 < self.late < self.cycle <= self.mask.shape[0] * self.mask.shape[1]:
+            raise InputError(f"The camera cannot start {self.late} codes late in a cycle of {self.cycle} of this mask.")
 
     @property
     def offsets(self) -> list[tuple[float, float]]:
@@ -80,19 +88,24 @@ class Rig:
     @property
     def fitted(self) -> dict[str, Any]:
         """The parts that calibration can fit, as plain data, less those that are zero."""
-        parts = {**asdict(self.aberration), "dark_level": self.dark_level, "mismatch": self.mismatch}
-        return {name: np.asarray(value, float).tolist() for name, value in parts.items() if np.any(value)}
+        parts = asdict(self.aberration) | {name: getattr(self, name) for name in _FITTED}
+        return {name: np.asarray(value).tolist() for name, value in parts.items() if np.any(value)}
 
     def with_fitted(self, fitted: Mapping[str, Any]) -> "Rig":
         """Return the rig whose `fitted` is that."""
         parts: dict[str, Any] = {name: tuple(v) if isinstance(v, list) else v for name, v in fitted.items()}
-        own = {name: parts.pop(name, 0.0) for name in ("dark_level", "mismatch")}
+        own = {name: parts.pop(name, 0) for name in _FITTED}
         return replace(self, aberration=Aberration(**parts), **own)
 
     @property
     def band_masks(self) -> Source:
-        """The mask with its aberration."""
-        return self.aberration.applied(self.mask, len(self.shifts))
+        """The mask with its aberration, in the order in which it was shown."""
+        mask = (
+            in_turn(self.mask, self.mask.shape[0], self.mask.shape[1], self.late, self.cycle)
+            if self.late
+            else self.mask
+        )
+        return self.aberration.applied(mask, len(self.shifts))
 
     @property
     def camera(self) -> Camera:
@@ -119,7 +132,7 @@ class Rig:
         margins, everything = self.camera.margins(self.spread)[0], slice(None)
         wider = (slice(part.start, part.stop + margin) for part, margin in zip(plane, margins, strict=False))
         mask = self.band_masks[exposures if self.mask.shape[0] > 1 else everything, everything, everything, *wider]
-        return replace(self, mask=np.asarray(mask), aberration=Aberration())
+        return replace(self, mask=np.asarray(mask), aberration=Aberration(), late=0, cycle=0)
 
     def operator(self, like: Array | None = None) -> Any:
         """Return the rig's sensor, for arrays of the library, device and precision of `like` (default: float32)."""

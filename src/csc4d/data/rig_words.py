@@ -22,6 +22,10 @@ def rig_sentences(fitted: Mapping[str, Any]) -> list[str]:
         sentences.append(f"The mask is turned {fitted['rotation']:.2f}° clockwise.")
     if "stretch" in fitted:
         sentences.append(f"The mask is stretched by {fitted['stretch']:.2%}.")
+    if "late" in fitted:
+        sentences.append(
+            f"The camera started at code {fitted['late']} of its cycle of {fitted['cycle']}, counted from 0."
+        )
     if "dark_level" in fitted:
         sentences.append(f"The dark level is {fitted['dark_level']:.3g}.")
     if "mismatch" in fitted:

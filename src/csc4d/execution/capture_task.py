@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, replace
 
 from csc4d._backend.arrays import Source
 from csc4d._backend.devices import Device
+from csc4d.calibration.flicker import shot_gains, steadied
 from csc4d.calibration.self_calibration import self_calibrate
 from csc4d.calibration.side_camera import SideCamera, fit_side, with_side
 from csc4d.calibration.unknown_edges import without_unknown_edges
@@ -41,6 +42,8 @@ class CaptureTask:
         if self.check:
             found = self_calibrate([capture])
             capture, facts["warnings"] = replace(capture, rig=found.rig), [found.doubt] if found.doubt else []
+            if found.seen and (gains := shot_gains(capture)) is not None:
+                capture, facts["shot_gains"] = steadied(capture, gains), gains.tolist()
         capture, facts["rig"] = without_unknown_edges(capture), capture.rig.fitted
         if side is not None and capture.side is not None:
             sample = capture.window(sample_windows(capture, _SIDE_VOXELS)[0])

@@ -115,14 +115,19 @@ def _write_calibration(file: h5py.File, calibration: Calibration) -> None:
     group = file.create_group("calibration")
     group.update({name: frame for name in _FRAMES if (frame := getattr(calibration, name)) is not None})
     group.attrs.update(
-        {name: own for name in ("saturation", "crop") if (own := getattr(calibration, name)) is not None}
+        {name: own for name in ("saturation", "crop", "shots") if (own := getattr(calibration, name)) is not None}
     )
 
 
 def _read_calibration(group: h5py.Group) -> Calibration:
     frames: dict[str, Any] = {name: on_disk(group[name])[...] for name in _FRAMES if name in group}
     level, crop = group.attrs.get("saturation"), tuple(map(int, group.attrs.get("crop", ())))
-    return Calibration(**frames, saturation=None if level is None else float(level), crop=crop or None)
+    return Calibration(
+        **frames,
+        saturation=None if level is None else float(level),
+        crop=crop or None,
+        shots=int(group.attrs.get("shots", 0)) or None,
+    )
 
 
 def _write_rig(file: h5py.File, rig: Rig) -> None:
