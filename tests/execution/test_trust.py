@@ -47,3 +47,12 @@ def test_a_hopeless_result_says_so_and_why():
     result = reconstruct(simulate(scene(1, 12, 48, 48), "sd-cassi", noise="gaussian:3"), effort="preview")
     assert "Do not trust this result" in str(result)
     assert "dB SNR" in " ".join(result.warnings)
+
+
+def test_the_estimate_does_not_depend_on_the_units():
+    truth = scene(2, 6, 32, 32)
+    results = [
+        reconstruct(simulate(unit * truth, "c-cassi"), max_iterations=6, uncertainty=True) for unit in (1e-25, 1e25)
+    ]
+    assert results[0].estimated_error == pytest.approx(results[1].estimated_error, rel=0.01)
+    np.testing.assert_allclose(1e25 * results[0].uncertainty, 1e-25 * results[1].uncertainty, rtol=0.05)

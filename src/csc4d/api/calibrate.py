@@ -19,7 +19,7 @@ from csc4d.io.atomic import PathLike, check_output
 from csc4d.io.axes import MEASUREMENT_AXES, Axes, readings
 from csc4d.io.capture import is_capture, open_capture, open_rig, with_rig, write_rig
 from csc4d.io.optics import Optics, candidates, checked, least_doubtful, refuse_beside
-from csc4d.io.sources import files_behind, open_stored
+from csc4d.io.sources import files_behind, is_path, open_stored
 
 _MOST_CAPTURES = 50
 
@@ -94,7 +94,8 @@ def calibrate(
     turns, crop = [""], calibration.crop
     if raw := [source for source in sources if not is_capture(source)]:
         if stated is None:
-            open_capture(raw[0])  # says what it is
+            name = raw[0] if is_path(raw[0]) else "An array"
+            raise InputError(f"{name} is not a capture. Give its --rig, or its --sensor and --mask.")
         if crop is None:
             stated, crop, turns = _located(raw[0], axes, stated, frames)
     else:

@@ -66,7 +66,7 @@ def reconstruct(
     sensor
         Python only: a `Rig`, or any object with `forward` and `adjoint`.
     rig
-        A saved rig. It replaces a capture's own, or lets `capture` be the camera's own file.
+        A saved rig. It replaces a capture's own, or lets the input be the camera's own file.
     each
         Recover each of several files to NAME.h5 in the folder `output`, and list them in summary.csv. The same call
         goes on where it stopped.

@@ -26,6 +26,9 @@ def confirmed(capture: Capture, stated: Rig, fitted: Rig) -> Rig:
 
     before, after = parallel(miss, (stated, fitted))
     if after <= _CHANCE * before:
-        return fitted
+        # A mask with less contrast than the fit allows can pass for a dark level.
+        lighter = replace(fitted, dark_level=stated.dark_level)
+        both = lighter.fitted not in (stated.fitted, fitted.fitted)
+        return lighter if both and _CHANCE * miss(lighter) < after else fitted
     darker = replace(stated, dark_level=fitted.dark_level)
     return darker if darker.fitted not in (stated.fitted, fitted.fitted) and miss(darker) <= before else stated

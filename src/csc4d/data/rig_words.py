@@ -29,7 +29,7 @@ def rig_sentences(fitted: Mapping[str, Any]) -> list[str]:
     if "dark_level" in fitted:
         sentences.append(f"The dark level is {fitted['dark_level']:.3g}.")
     if "mismatch" in fitted:
-        sentences.append(f"About {fitted['mismatch']:.1%} of the light is still misplaced.")
+        sentences.append(f"Up to {fitted['mismatch']:.1%} of the light may still be misplaced.")
     return sentences
 
 

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from csc4d._backend.arrays import like, rms, to_numpy
+from csc4d._backend.arrays import like, to_numpy
 from csc4d._backend.devices import Device
 from csc4d.calibration.outliers import Outliers, without_outliers
 from csc4d.data.recording import sample_windows, whole
@@ -126,6 +126,8 @@ def _assessed(window: Window, outcome: Outcome) -> Outcome:
     squares = bootstrap.bootstrap(task.problem(window.device), video, solution, settings, correction)
     if squares is None:
         return outcome
-    uncertainty = np.sqrt(bootstrap.smoothed(squares, to_numpy(video)))[:, None] if window.assess == "map" else None
-    error = float(np.sqrt(squares.mean(dtype=float)))
-    return replace(outcome, error=error, brightness=rms(solution.video), uncertainty=uncertainty)
+    unit, uncertainty = solution.shared.unit, None
+    if window.assess == "map":
+        uncertainty = unit * np.sqrt(bootstrap.smoothed(squares, to_numpy(video / unit)))[:, None]
+    error, brightness = unit * float(np.sqrt(squares.mean(dtype=float))), unit * bootstrap.brightness(solution)
+    return replace(outcome, error=error, brightness=brightness, uncertainty=uncertainty)

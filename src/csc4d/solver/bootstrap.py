@@ -46,10 +46,10 @@ def bootstrap(
 ) -> np.ndarray | None:
     """Return the expected squared error at each ``(frame, row, col)`` of `video`, which `problem` measured.
 
-    That is a part of the `solution`, or all of it.
+    That is a part of the `solution`, or all of it. The error is at unit scale.
     """
     xp, shared, y = namespace(video), solution.shared, problem.measurements
-    truth, law, (scale, gain) = xp.flip(video, axis=(2, 3)), shared.choice and shared.choice.noise, shared.units
+    truth, law, scale = xp.flip(video, axis=(2, 3)), shared.choice and shared.choice.noise, shared.units[0]
     again = problem.sensor.forward(truth)
     if law:
         noise = like(np.random.default_rng([settings.seed, 2]).normal(size=y.shape), y)
@@ -61,15 +61,15 @@ def bootstrap(
     found = solve(replace(problem, measurements=again, at_least=None), settings, shared=shared)
     if not (solution.held_out_error and found.held_out_error):
         return None
-    squares = to_numpy(xp.mean(xp.flip(found.video - truth, axis=(2, 3)) ** 2, axis=1))
-    error = float(np.sqrt(squares.mean(dtype=float))) / (scale / gain) + 1e-30
-    terms = terms_of(solution, error / _brightness(solution), found.held_out_error)
+    squares = to_numpy(xp.mean(xp.flip((found.video - truth) / shared.unit, axis=(2, 3)) ** 2, axis=1))
+    error = float(np.sqrt(squares.mean(dtype=float))) + 1e-30
+    terms = terms_of(solution, error / max(brightness(solution), 1e-3), found.held_out_error)
     return squares * np.float32(10 ** (np.dot(terms, correction) / 10))
 
 
-def _brightness(solution: Solution) -> float:
-    scale, gain = solution.shared.units
-    return max(rms(solution.video / (scale / gain)), 1e-3)
+def brightness(solution: Solution) -> float:
+    """Return the rms of the video at unit scale."""
+    return rms(solution.video / solution.shared.unit)
 
 
 def terms_of(solution: Solution, error: float, held_out_error: float) -> list[float]:

@@ -68,6 +68,11 @@ class SharedParameters:
     atoms: np.ndarray | None
     typical_error: float = 0.0
 
+    @property
+    def unit(self) -> float:
+        """What a video of 1 at unit scale is in the user's units."""
+        return self.units[0] / self.units[1]
+
 
 @dataclass(frozen=True, eq=False)
 class Solution:
