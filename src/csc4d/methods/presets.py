@@ -97,6 +97,14 @@ SHARED_CODE = Preset(
     metric=Metric(first_decay=0.52, decay=0.85, updates=(0.15, 0.4), share=0.5),
     positive=True,
 )
+# Frames that help each other support finer detail than a still does.
+SHARED_CODE_VIDEO = replace(
+    SHARED_CODE,
+    first=3.2,
+    last=0.22,
+    steps=SHARED_CODE.steps._replace(exact=Steps(0.005, 0.62, 1.3, 0.7)),
+    local=replace(SHARED_CODE.local, slope=3.0),
+)
 SUMMED_FRAMES = Preset(
     iterations=100,
     first=2.0,

@@ -17,7 +17,7 @@ def preset_for(job: Statistics) -> presets.Preset:
     if job.sums in ("frames", "neighbours"):
         return presets.SUMMED_FRAMES if job.sums == "frames" else presets.UPSCALING
     if job.shared_code and job.shots < min(max(3, job.shape[1] / 5), MOST_FACTORED_SHOTS + 1):
-        return presets.SHARED_CODE
+        return presets.SHARED_CODE if job.shape[0] == 1 else presets.SHARED_CODE_VIDEO
     if job.misfit > 1.6 * job.contrast:
         return presets.DROWNED
     return presets.SLOW if job.shots < 2 or job.peak > 2.4 * job.contrast else presets.SEVERAL_SHOTS
@@ -34,9 +34,7 @@ def _build(job: Statistics, settings: Settings) -> Splitting:
     looks, positive = tuple(round(look * iterations) for look in preset.looks), preset.positive and job.positive
     prior = Mixture(frame, preset.local, preset.groups, shares, looks, 0.1 * job.detail, positive, settings.seed)
     unit = math.sqrt(job.shape[1]) if preset.metric else 1.0
-    # Under one code, a video needs its time at low thresholds more than a still does.
-    start = unit * preset.first / (1.45 if preset.metric and job.shape[0] > 1 else 1)
-    first = max(start * job.contrast, 3 * job.detail, 3 * job.peak)
+    first = max(unit * preset.first * job.contrast, 3 * job.detail, 3 * job.peak)
     thresholds = first, unit * preset.last * budget.last * job.detail
     root = preset.root**2 * unit * job.detail
     return Splitting(prior, iterations, thresholds, preset.gates, root, preset.steps, preset.metric, shares.frame > 0)
