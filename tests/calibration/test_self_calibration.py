@@ -89,6 +89,13 @@ def test_a_right_rig_is_left_as_it_is(sensor, noise, kind, rng):
     assert fitted(simulate(truth, sensor, noise=noise)).fitted == {}
 
 
+@pytest.mark.parametrize("sensor", ["3d-cassi", "c-cassi", "sd-cassi"])
+def test_noise_in_a_recorded_mask_is_not_taken_for_a_dark_level(sensor, rng):
+    capture = simulate(scene(2, 16, 64, 64) + 0.3, sensor)
+    recorded = np.float32(capture.rig.mask * rng.normal(1, 0.05, capture.rig.mask.shape))
+    assert fitted(replace(capture, rig=replace(capture.rig, mask=recorded))).fitted == {}
+
+
 @pytest.mark.parametrize("side", [2, 3, 4])
 def test_a_mosaic_is_left_as_it_is(side):
     i, j = np.indices((64, 64))

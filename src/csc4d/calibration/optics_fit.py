@@ -20,7 +20,7 @@ _FIELD, _DARK = np.arange(8, 10), 10
 _EXPECTED = np.array([1.0, 0.5, 1.0, 0.5, 1.0, 0.7, 1.0, 0.7, 1.0, 0.01])  # deviations, before any measurement
 # A change counts if it is this many standard errors, and also larger than the model's own bias could make it.
 _SIGMAS, _LEAST_OPTICS, _LEAST_FIELD, _LEAST_DARK = 5.0, 0.06, 0.25, 0.02
-_ROUNDS, _DOUBTFUL = 14, 0.28
+_ROUNDS, _DOUBTFUL, _LEAST_GREY = 14, 0.28, 0.3
 
 
 class _Fit:
@@ -31,9 +31,10 @@ class _Fit:
         self._model: Any = None
         self.unknowns = np.r_[np.linalg.solve(_TO_ENDS, rig.aberration.numbers), rig.dark_level / sample.scales]
         self.stated = self.unknowns.copy()
-        # If grey light casts no pattern, a dark level cannot be told from a grey haze.
-        grey = sample.pixels(rig).sum(axis=1)[sample.seen]
-        dark = 3.0 if grey.std() > _LEAST_DARK * grey.mean() else 1e-9
+        # If the bands' patterns cancel in grey light, a dark level cannot be told from a grey haze. What is left of them
+        # is then only the error in the recorded mask.
+        patterns = np.moveaxis(sample.pixels(rig), 1, 0)[:, sample.seen]
+        dark = 3.0 if patterns.sum(axis=0).var() > _LEAST_GREY * patterns.var(axis=1).sum() else 1e-9
         self._firmness = np.r_[_EXPECTED, np.full(len(sample.scales), dark)] ** -2.0
         # The field is judged by how far it moves the outermost block.
         reach = (np.abs(sample.places).max() + SIDE) * np.array([np.radians(1), 1])
