@@ -1,7 +1,13 @@
+import os
+
 import numpy as np
 import pytest
 
 from csc4d.cli import main
+
+
+# The tests already run in two processes. Those about threads ask for their own.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 @pytest.fixture(autouse=True)

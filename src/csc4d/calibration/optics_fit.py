@@ -31,8 +31,8 @@ class _Fit:
         self._model: Any = None
         self.unknowns = np.r_[np.linalg.solve(_TO_ENDS, rig.aberration.numbers), rig.dark_level / sample.scales]
         self.stated = self.unknowns.copy()
-        # If the bands' patterns cancel in grey light, a dark level cannot be told from a grey haze. What is left of them
-        # is then only the error in the recorded mask.
+        # If the bands' patterns cancel in grey light, a dark level cannot be told from a grey haze.
+        # What is left of them is then only the error in the recorded mask.
         patterns = np.moveaxis(sample.pixels(rig), 1, 0)[:, sample.seen]
         dark = 3.0 if patterns.sum(axis=0).var() > _LEAST_GREY * patterns.var(axis=1).sum() else 1e-9
         self._firmness = np.r_[_EXPECTED, np.full(len(sample.scales), dark)] ** -2.0
