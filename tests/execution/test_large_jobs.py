@@ -222,11 +222,10 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_result():
         ("tight", "c-cassi", None),
         ("tight", "c-cassi", "poisson:20"),
         ("tight", "sd-cassi", "gaussian:30"),
-        ("tight", "cacti", None),
+        pytest.param("tight", "cacti", None, marks=pytest.mark.estimates),
         ("csc4d", "c-cassi", None),
     ],
 )
-@pytest.mark.estimates
 def test_tensors_match_numpy(method, sensor, noise):
     torch, truth = pytest.importorskip("torch"), scene(bands=1 if sensor == "cacti" else 8)
     capture = simulate(truth, sensor, noise=noise, codes="overlapping")
