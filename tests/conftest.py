@@ -5,7 +5,6 @@ import pytest
 
 from csc4d.cli import main
 
-
 # The tests already run in two processes. Those about threads ask for their own.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
