@@ -47,11 +47,7 @@ def self_calibrate(captures: Sequence[Capture], *, thorough: bool = False) -> Fi
         return unchanged
     evidence = Evidence(sample, rig)
     if (restarted := _restarted(evidence, rig)) is not rig:
-        captures, rig = (
-            [replace(c, rig=replace(c.rig, late=restarted.late, cycle=restarted.cycle)) for c in captures],
-            restarted,
-        )
-        evidence = Evidence(sample, rig)
+        rig, evidence = restarted, Evidence(sample, restarted)
     shown, contradicted = evidence.shows(evidence.stated), evidence.contradicted()
     _check_step(evidence, rig)
     if (in_doubt := contradicted or not shown) and not thorough:

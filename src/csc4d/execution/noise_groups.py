@@ -12,15 +12,13 @@ def noise_groups(errors: np.ndarray) -> list[np.ndarray]:
 
     def split(frames: np.ndarray) -> list[np.ndarray]:
         """Cut where the variance between the two sides is greatest (Otsu)."""
-        sides = [(frames[:cut], frames[cut:]) for cut in range(1, len(frames))]
         sums, counts = np.cumsum(levels[frames])[:-1], np.arange(1, len(frames))
         gaps = (levels[frames].sum() - sums) / counts[::-1] - sums / counts
         wide = gaps > np.log(_APART)
         if not wide.any():
             return [np.sort(frames)]
-        return [
-            group for side in sides[int(np.argmax(wide * gaps**2 * counts * counts[::-1]))] for group in split(side)
-        ]
+        cut = counts[np.argmax(wide * gaps**2 * counts * counts[::-1])]
+        return split(frames[:cut]) + split(frames[cut:])
 
     return sorted(split(np.argsort(levels)), key=len, reverse=True)
 

@@ -46,7 +46,7 @@ def make_record(outcome: Outcome, settings: Settings, facts: Record) -> Record:
         "history": {name: [figures.get(name) for figures in solution.history] for name in names},
         "atoms": shown,
         **facts,
-        "notes": facts.get("notes", []) + ([_apart(outcome.apart)] if outcome.apart else []),
+        "notes": [_apart(outcome.apart)] if outcome.apart else [],
         "settings": chosen | facts.get("settings", {}),
     }
 
